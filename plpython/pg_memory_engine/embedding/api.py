@@ -1,0 +1,74 @@
+"""Turn text into unit vectors with the configured model."""
+
+from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
+from typing import Protocol
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from pg_memory_engine.embedding.spec import RUNTIME_MODULES, EmbedderSpec, parse_spec
+from pg_memory_engine.errors import BadOutput, Unavailable
+
+Vectors = NDArray[np.float32]
+
+# No model reads further than this, and a tokenizer would work through the whole text first.
+MAX_CHARACTERS = 32_000
+
+
+class Embedder(Protocol):
+    """What each runtime module's `Embedder(spec)` is. The module also has `download(spec)`."""
+
+    def encode(self, texts: list[str], prefix: str | None, as_query: bool) -> Vectors: ...
+
+
+def embed(spec: str, texts: list[str], as_query: bool) -> Vectors:
+    """One unit vector for each text. A text's vector does not depend on the others."""
+    if not texts:
+        return np.empty((0, 0), np.float32)
+    settings, embedder = _load(spec)
+    heads = [text[:MAX_CHARACTERS] for text in texts]
+    vectors = embedder.encode(heads, settings.prefix(as_query), as_query)
+    norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    if not 0 < norms.min() <= norms.max() < np.inf:
+        raise BadOutput(f"embedding model {settings.name} gave a zero or non-finite vector")
+    unit: Vectors = vectors / norms[:, None]
+    return unit
+
+
+def vector_text(vector: Vectors) -> str:
+    """The text form that pgvector reads."""
+    return orjson.dumps(np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+def fetch(spec: str) -> int:
+    """Download and prepare the model unless a working copy is there. Returns its dimensions."""
+    _load.cache_clear()
+    try:
+        return _dimensions(spec)
+    except Unavailable:
+        settings = parse_spec(spec)
+        _runtime(settings).download(settings)
+        return _dimensions(spec)
+
+
+def _dimensions(spec: str) -> int:
+    return int(embed(spec, ["How many dimensions?"], as_query=True).shape[1])
+
+
+# Two, because the old model answers queries while the new one re-embeds.
+@lru_cache(maxsize=2)
+def _load(spec: str) -> tuple[EmbedderSpec, Embedder]:
+    settings = parse_spec(spec)
+    return settings, _runtime(settings).Embedder(settings)
+
+
+def _runtime(settings: EmbedderSpec) -> ModuleType:
+    try:
+        return import_module(RUNTIME_MODULES[settings.runtime])
+    except ImportError as error:
+        raise Unavailable(
+            f"the {settings.runtime} runtime needs {error.name}: install it in the server's Python"
+        ) from None

@@ -1,0 +1,28 @@
+"""The engine's errors. The SQL wrappers raise each with its `sqlstate`."""
+
+
+class EngineError(Exception):
+    """A failure whose message is fit to show to the caller and to store."""
+
+    sqlstate = "XX000"
+
+
+class Unavailable(EngineError):
+    """A model cannot be used now: missing files, an endpoint that is down, a refused key.
+
+    The item in hand is not at fault, so this does not count against its retries.
+    """
+
+    sqlstate = "58000"
+
+
+class BadOutput(EngineError):
+    """A model or consolidator gave no usable answer for this input."""
+
+    sqlstate = "38000"
+
+
+class BadSetting(EngineError):
+    """A model's configuration is invalid."""
+
+    sqlstate = "22023"

@@ -1,0 +1,78 @@
+"""The commands that run the embedded server."""
+
+import os
+from typing import TYPE_CHECKING
+
+import typer
+
+from pg_memory_cli.common import Dsn, note, resolve_dsn
+from pg_memory_cli.errors import CommandError
+from pg_memory_cli.install import Model, ModelRuntime, RuntimeOption
+
+if TYPE_CHECKING:
+    from pg_memory_cli.embedded.server import Server
+
+
+def embedded_server() -> "Server":
+    from pg_memory_cli.embedded.server import Server
+    from pymem_shim.dsn import embedded_home
+
+    return Server(embedded_home())
+
+
+def bring_up(model: str | None = None, runtime: ModelRuntime | None = None) -> str:
+    """Do whatever is left to do before the embedded server is ready, and return its DSN."""
+    from pg_memory_cli.common import connect
+    from pg_memory_cli.embedded.server import DATABASE
+    from pg_memory_cli.install import choose_runtime, set_up
+
+    server = embedded_server()
+    runtime = choose_runtime(model, runtime)
+    extras = [runtime.value] if runtime is ModelRuntime.SENTENCE_TRANSFORMERS else []
+    with server.lock():
+        changed = [server.runtime.provision(extras), server.copy_engine()]
+        if any(changed) and server.stop():
+            note("Restarting the server, whose backends hold the old code ...")
+        server.create()
+        server.start()
+        with connect(server.dsn("postgres")) as db:
+            if not db.execute("SELECT FROM pg_database WHERE datname = %s", [DATABASE]).rowcount:
+                db.execute(f"CREATE DATABASE {DATABASE}")
+        set_up(server.dsn(), model, runtime)
+    return server.dsn()
+
+
+def up(model: Model = None, runtime: RuntimeOption = None) -> None:
+    """Start the embedded server, installing or upgrading it first, and print its DSN."""
+    print(bring_up(model, runtime))
+
+
+def down() -> None:
+    """Stop the embedded server. Its data stays."""
+    server = embedded_server()
+    stopped = False
+    if server.data.exists():
+        with server.lock():
+            stopped = server.stop()
+    note("Stopped." if stopped else f"No server runs in {server.home}.")
+
+
+def dsn() -> None:
+    """Print the superuser DSN of the running embedded server."""
+    server = embedded_server()
+    if not server.postmaster():
+        raise CommandError(f"no server runs in {server.home}: start one with `pg-memory up`")
+    print(server.dsn())
+
+
+def psql(context: typer.Context, dsn: Dsn = None) -> None:
+    """Open psql on the database. Other arguments go to psql."""
+    import shutil
+    from importlib.util import find_spec
+
+    target = resolve_dsn(dsn)
+    has_embedded = find_spec("rattler") and embedded_server().data.exists()
+    program = embedded_server().runtime.binary("psql") if has_embedded else shutil.which("psql")
+    if program is None:
+        raise CommandError("psql is not on the PATH")
+    os.execv(program, [str(program), f"--dbname={target}", *context.args])

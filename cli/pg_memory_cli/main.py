@@ -1,0 +1,48 @@
+"""The ``pg-memory`` command. Command modules import heavy libraries only when they run."""
+
+import sys
+
+import typer
+
+from pg_memory_cli.common import note
+from pg_memory_cli.embedded import commands as embedded
+from pg_memory_cli.errors import CommandError
+
+app = typer.Typer(
+    help="Agent memory that lives in Postgres.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+PASS_ARGUMENTS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+app.command()(embedded.up)
+app.command()(embedded.down)
+app.command()(embedded.dsn)
+app.command(context_settings=PASS_ARGUMENTS_ON)(embedded.psql)
+
+
+def describe(error: Exception) -> str | None:
+    """Return the message for a failure that is not a bug in this program."""
+    import psycopg
+
+    from pymem_shim.dsn import NoDatabase
+
+    if isinstance(error, psycopg.Error) and error.diag.message_primary:
+        diag = error.diag
+        lines = [diag.message_primary, diag.message_detail, diag.message_hint]
+        return "\n".join(filter(None, lines))
+    if isinstance(error, CommandError | NoDatabase | OSError | psycopg.Error):
+        return str(error).strip()
+    return None
+
+
+def main() -> None:
+    try:
+        app(prog_name="pg-memory")
+    except Exception as error:
+        message = describe(error)
+        if message is None:
+            raise
+        note(f"error: {message}")
+        sys.exit(1)

@@ -1,0 +1,31 @@
+"""The extension route: write the control file and scripts that ``CREATE EXTENSION`` reads."""
+
+import sys
+from pathlib import Path
+
+from pg_memory_cli.schema.sources import Sources, script
+
+GUARD = '\\echo Use "CREATE EXTENSION pg_memory CASCADE" to load this file. \\quit\n'
+
+
+def write(folder: Path, sources: Sources) -> None:
+    """Write a script for a fresh install, and one from each earlier release straight to this."""
+    *earlier, version = sources.releases()
+    parts = sources.root / "sql/extension"
+    folder.mkdir(parents=True, exist_ok=True)
+    control = (parts / "pg_memory.control.in").read_text().replace("@version@", version)
+    (folder / "pg_memory.control").write_text(control)
+
+    def write_script(name: str, steps: list[Path]) -> None:
+        files = [*steps, *sources.routines(), *sorted(parts.glob("*.sql"))]
+        (folder / f"pg_memory--{name}.sql").write_text(GUARD + script(files), encoding="utf-8")
+
+    pending = sources.all_steps()
+    write_script(version, pending)
+    for release in earlier:
+        pending = pending[len(sources.steps(release)) :]
+        write_script(f"{release}--{version}", pending)
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]), Sources())

@@ -1,0 +1,85 @@
+"""Throwaway clusters on one cached runtime, for tests and benchmarks."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import psycopg
+from psycopg import sql
+from psycopg.rows import namedtuple_row
+
+from pg_memory_cli.embedded import programs
+from pg_memory_cli.embedded.runtime import Runtime
+from pg_memory_cli.embedded.server import DATABASE, Server, cache_folder
+from pg_memory_cli.schema import extension, migrate
+from pg_memory_cli.schema.sources import Sources
+
+POSTGRES = os.environ.get("PG_MEMORY_TEST_POSTGRES", "17")
+RUNTIME = Runtime(cache_folder() / f"test-runtime-{POSTGRES}", POSTGRES)
+MODELS = cache_folder() / "test-models"
+ROUTES = ["alembic", "extension"]
+
+
+def connect(dsn, **options):
+    return psycopg.connect(dsn, **{"autocommit": True, "row_factory": namedtuple_row, **options})
+
+
+def provision():
+    RUNTIME.provision(["sentence-transformers"])
+    programs.make_private_folder(MODELS)
+
+
+class Cluster(Server):
+    """A server in a temporary folder. As a context manager it is started, then removed."""
+
+    def __init__(self, settings=None, environment=None):
+        super().__init__(Path(tempfile.mkdtemp(prefix="pgm-", dir="/tmp")), RUNTIME)
+        self.home.chmod(0o755)
+        self.settings = {"fsync": "off", "shared_buffers": "128MB", **(settings or {})}
+        self.environment = {"PG_MEMORY_MODELS": str(MODELS), **(environment or {})}
+
+    def __enter__(self):
+        self.copy_engine()
+        self.create()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(immediate=True)
+        shutil.rmtree(self.home)
+
+    def binary(self, name):
+        return self.runtime.binary(name)
+
+    def run(self, program, *arguments, **options):
+        """Run one of PostgreSQL's programs as the server's user, and return its output."""
+        return programs.run(self.binary(program), *arguments, **programs.as_server(), **options)
+
+    def create_database(self, name=DATABASE, template="template1"):
+        """Create a database and return its DSN. The default name is where pg_cron lives."""
+        statement = sql.SQL("CREATE DATABASE {} TEMPLATE {}")
+        with connect(self.dsn("postgres")) as db:
+            db.execute(statement.format(sql.Identifier(name), sql.Identifier(template)))
+        return self.dsn(name)
+
+    def enable_cron(self):
+        """Create pg_cron in its database, which must exist."""
+        with connect(self.dsn()) as db:
+            db.execute("CREATE EXTENSION IF NOT EXISTS pg_cron")
+
+    def install(self, dsn, route="alembic", sources=None):
+        """Install the schema. No model is fetched and no cell is scheduled."""
+        if route == "alembic":
+            migrate.upgrade(dsn, sources)
+            return dsn
+        with self.runtime.lock(), connect(dsn) as db:
+            extension.write(self.runtime.prefix / "share/extension", sources or Sources())
+            db.execute("CREATE SCHEMA IF NOT EXISTS extensions")
+            db.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA extensions")
+            db.execute("CREATE EXTENSION pg_memory CASCADE")
+        return dsn
+
+
+if __name__ == "__main__":
+    provision()

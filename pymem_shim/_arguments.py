@@ -1,0 +1,139 @@
+"""Python values as SQL arguments.
+
+Nearly all are sent as untyped text. The function's signature then gives them their types, and
+whatever adapters a caller has registered on its connection play no part.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, date, datetime, timedelta
+from threading import Lock
+from typing import Any
+from uuid import UUID
+
+from pgvector import Vector
+from psycopg.errors import InvalidParameterValue
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_TICK = timedelta(microseconds=1)
+
+
+class _Clock:
+    """The time, never the same twice: turns pinned in a row keep their order and their own ids."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._last = datetime.now(UTC)
+
+    def now(self) -> datetime:
+        with self._lock:
+            self._last = max(datetime.now(UTC), self._last + _TICK)
+            return self._last
+
+
+clock = _Clock()
+
+
+def storable(text: str) -> str:
+    """Replace what Postgres cannot hold, NUL and lone surrogates, with U+FFFD."""
+    if text.isascii():
+        return text.replace("\0", "\ufffd")
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def _jsonable(value: object) -> object:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, UUID):
+        return str(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"JSON has no form for {type(value).__name__}")
+
+
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonable).encode
+
+
+def _json(value: object) -> str:
+    text = _to_json(value)
+    if "\\u0000" in text:
+        # Escaped backslashes are set aside first, or the six characters \u0000 would match too.
+        text = text.replace("\\\\", "\0").replace("\\u0000", "\ufffd").replace("\0", "\\\\")
+    return storable(text)
+
+
+def _prose(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"expected str, got {type(value).__name__}")
+    return storable(value)
+
+
+def _exact(value: object) -> str:
+    """An identifier or a number. Replacing a character here could merge two tenants."""
+    if not isinstance(value, str):
+        if not isinstance(value, UUID) and not hasattr(value, "__float__"):
+            raise TypeError(f"expected str, a number or a UUID, got {type(value).__name__}")
+        return str(value)
+    if _UNSTORABLE.search(value):
+        raise ValueError(f"{value[:80]!r} has a NUL or a lone surrogate")
+    return value
+
+
+def _names(values: Iterable[str]) -> list[str]:
+    if isinstance(values, str):
+        raise TypeError(f"expected a list of names, got {values[:80]!r}")
+    return [_exact(value) for value in values]
+
+
+def _moment(value: datetime | str) -> str:
+    moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+    if not isinstance(moment, datetime) or moment.utcoffset() is None:
+        raise ValueError(f"{value} has no time zone: give an aware datetime")
+    return moment.isoformat()
+
+
+def _interval(value: timedelta | str) -> str:
+    # In seconds: a day of an interval is 23 or 25 hours when the server's zone changes its clocks.
+    return f"{value.total_seconds():f} seconds" if isinstance(value, timedelta) else _exact(value)
+
+
+def _vector(value: Vector | Iterable[float]) -> str:
+    return (value if isinstance(value, Vector) else Vector(list(value))).to_text()
+
+
+def _event(position: int, event: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        fields = {**event, "occurred_at": event.get("occurred_at") or clock.now()}
+        return {
+            name: value if name in ("metadata", "seq") else encode(name, value)
+            for name, value in fields.items()
+        }
+    except (InvalidParameterValue, TypeError) as error:
+        raise ValueError(f"element {position}: {error}") from None
+
+
+def _events(events: Iterable[Mapping[str, Any]]) -> str:
+    return _json([_event(position, event) for position, event in enumerate(events)])
+
+
+_ENCODERS: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(("content", "query", "text", "prompt", "outcome", "reason"), _prose),
+    **dict.fromkeys(("subject", "predicate", "object", "entity", "description"), _prose),
+    **dict.fromkeys(("metadata", "filter", "weights", "options", "json_value"), _json),
+    **dict.fromkeys(("occurred_at", "as_of", "known_at"), _moment),
+    **dict.fromkeys(("ttl", "min_age", "older_than", "linger"), _interval),
+    **dict.fromkeys(("kinds", "aliases"), _names),
+    "events": _events,
+    "query_embedding": _vector,
+}
+
+
+def encode(name: str, value: object) -> object:
+    """The form in which the argument `name` is sent. None is NULL, unless it is a JSON value."""
+    if value is None and name != "json_value":
+        return None
+    try:
+        return _ENCODERS.get(name, _exact)(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidParameterValue(f"invalid {name}: {error}") from None

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from pg_memory_cli import cells, mcp_server, reading
 from pg_memory_cli.common import note
 from pg_memory_cli.embedded import commands as embedded
 from pg_memory_cli.errors import CommandError
@@ -20,6 +21,13 @@ app.command()(embedded.up)
 app.command()(embedded.down)
 app.command()(embedded.dsn)
 app.command(context_settings=PASS_ARGUMENTS_ON)(embedded.psql)
+app.command()(reading.recall)
+app.command()(reading.facts)
+app.command()(reading.why)
+app.command()(reading.status)
+app.command()(cells.run)
+app.command()(cells.worker)
+app.command()(mcp_server.mcp)
 
 
 def describe(error: Exception) -> str | None:

@@ -1,0 +1,54 @@
+"""English word lists. Text in other languages is searched without them."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FIRST_PERSON = _words("i me my mine myself we us our ours ourselves im ive")
+SECOND_PERSON = _words("you your yours yourself yourselves u ur")
+
+STOP_WORDS = (
+    FIRST_PERSON
+    | SECOND_PERSON
+    | _words("""
+    a an the this that these those some any each both such other
+    he him his himself she her hers herself it its itself they them their theirs themselves
+    am is are was were be been being do does did doing done have has had having
+    can could will would shall should might must
+    what which who whom whose when where why how
+    and or but if so as than then because while nor not no
+    of in on at to for from by with about into onto over under up down out off through
+    during before after between again there here very too just also only
+    """)
+)
+
+PAST_MARKERS = _words("""
+    was were had did been ago yesterday last recently lately just since earlier already finally
+    """)
+
+# Inflections that a suffix stemmer cannot undo. Forms that are more often another word
+# ("bit", "rose", "ground", "lay") are left out.
+BASE_FORMS = {
+    form: base
+    for base, *forms in map(
+        str.split,
+        """
+        become became, begin began begun, bite bitten, blow blew blown, break broke broken,
+        bring brought, build built, burn burnt, buy bought, catch caught, choose chose chosen,
+        come came, deal dealt, dig dug, draw drew drawn, dream dreamt, drink drank drunk,
+        drive drove driven, eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought,
+        find found, fly flew flown, forget forgot forgotten, freeze froze frozen, get got gotten,
+        give gave given, go went gone goes, grow grew grown, hang hung, hear heard, hide hid hidden,
+        hold held, keep kept, know knew known, lead led, learn learnt, leave left, lend lent,
+        lose lost, make made, mean meant, meet met, pay paid, ride rode ridden, run ran, say said,
+        see saw seen, seek sought, sell sold, send sent, shoot shot, show shown, sing sang sung,
+        sit sat, sleep slept, speak spoke spoken, spend spent, stand stood, steal stole stolen,
+        swim swam swum, take took taken, teach taught, tell told, think thought, throw threw thrown,
+        understand understood, wake woke woken, wear wore worn, win won, write wrote written,
+        child children, foot feet, man men, mouse mice, tooth teeth, wife wives, woman women,
+        favorite favourite favourites fave fav, color colour colours
+        """.split(","),
+    )
+    for form in forms
+}

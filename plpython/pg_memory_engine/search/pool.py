@@ -1,0 +1,106 @@
+"""The candidates of one search, arranged as conversations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pg_memory_engine.search.postings import ENTRY, Floats, holder_counts, near, rarity, strength
+from pg_memory_engine.search.traits import DOCUMENT, TRAITS, TURN
+
+Indexes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Records = NDArray[np.void]
+
+_BYTES = np.dtype((np.void, TRAITS.itemsize))  # Copies faster than a record, field by field.
+
+
+@dataclass(frozen=True)
+class Found:
+    """What SQL fetched: each term's entries, the namespace's totals, and the candidates."""
+
+    postings: list[bytes]
+    passages: int
+    words: int
+    traits: bytes
+    cosines: bytes
+
+
+class Pool:
+    """Passages grouped into items, which are in conversation order.
+
+    An item is what takes one row of an answer: a memory, with the statements drawn from it if it is
+    a turn. Item `i` has the passages from `starts[i]` to `starts[i + 1]`, its own first.
+    """
+
+    def __init__(self, found: Found) -> None:
+        records = np.frombuffer(found.traits, TRAITS)
+        order, owners = _arrange(records)
+        self.passages = _take(records, order)
+        self.cosines: Floats = np.frombuffer(found.cosines, ">f8").take(order).astype(np.float64)
+        is_start = _changes(owners)
+        self.starts: Indexes = is_start.nonzero()[0]
+        self.item_of: Indexes = is_start.cumsum() - 1
+        self.items = _take(self.passages, self.starts)
+        self.size = len(self.starts)
+
+        thread, kind = self.items["thread"], self.items["kind"]
+        opens = _changes(thread) | _changes(kind) | (thread == 0) | (kind > DOCUMENT)
+        self.follows: Flags = ~opens
+        self.thread_starts: Indexes = opens.nonzero()[0]
+        self.thread_of: Indexes = opens.cumsum() - 1
+
+        self.rarity = rarity(holder_counts(found.postings), found.passages)
+        self.hit_term, self.hit_passage, self.hit_strength = _hits(found, self.passages["ordinal"])
+
+    def best(self, by_passage: Floats) -> Floats:
+        """Return each item's highest value."""
+        if self.size == len(by_passage):
+            return by_passage
+        return np.maximum.reduceat(by_passage, self.starts)
+
+    def passages_of(self, item: int) -> slice:
+        """Return where an item's passages are."""
+        return slice(self.starts[item], self.starts[item + 1] if item + 1 < self.size else None)
+
+
+def _take(records: Records, indexes: Indexes) -> Records:
+    return records.view(_BYTES).take(indexes).view(TRAITS)
+
+
+def _changes(values: NDArray[np.generic]) -> Flags:
+    changed = np.empty(len(values), bool)
+    changed[0] = True
+    np.not_equal(values[1:], values[:-1], out=changed[1:])
+    return changed
+
+
+def _arrange(records: Records) -> tuple[Indexes, NDArray[np.int64]]:
+    """Return the order of the passages, and in that order the memory that each one counts for."""
+    places = _take(records, _hosts(records)) if records["anchor"].any() else records
+    chain = places["thread"].astype(np.int64) << 8 | places["kind"]
+    keys = (records["kind"], places["memory"], places["seq"], places["time"], chain)
+    order = np.lexsort(keys)
+    return order, places["memory"].take(order)
+
+
+def _hosts(records: Records) -> Indexes:
+    """Return for each passage a passage of its anchor, or itself if that turn is absent."""
+    memory, anchor = records["memory"], records["anchor"]
+    by_memory = memory.argsort()
+    host = by_memory.take(memory.take(by_memory).searchsorted(anchor), mode="clip")
+    present = (memory.take(host) == anchor) & (records["kind"].take(host) == TURN) & (anchor != 0)
+    return np.where(present, host, np.arange(len(records)))
+
+
+def _hits(found: Found, ordinals: NDArray[np.int32]) -> tuple[Indexes, Indexes, Floats]:
+    """Return the term, passage and BM25 strength of each use of a query term in the pool."""
+    by_ordinal = ordinals.argsort()
+    ascending = ordinals.take(by_ordinal)
+    lists = [near(entries, ascending) for entries in found.postings]
+    entries = np.frombuffer(b"".join(lists), ENTRY)
+    terms = np.arange(len(lists)).repeat([len(data) // ENTRY.itemsize for data in lists])
+    places = ascending.searchsorted(entries["ordinal"])
+    kept = (ascending.take(places, mode="clip") == entries["ordinal"]).nonzero()[0]
+    strengths = strength(entries, found.words / max(found.passages, 1))
+    return terms.take(kept), by_ordinal.take(places.take(kept)), strengths.take(kept)

@@ -1,0 +1,80 @@
+"""The inverted index's entries, and BM25 over them."""
+
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The ordinal is in the high bytes, so entries read as 64-bit numbers are sorted by it.
+ENTRY = np.dtype([("length", "<u2"), ("count", "<u2"), ("ordinal", "<i4")])
+BLOCK_BYTES = 240 * ENTRY.itemsize
+pack_entry = struct.Struct("<HHi").pack
+
+_SATURATION = 1.2
+_LENGTH_EFFECT = 0.5
+
+Floats = NDArray[np.float64]
+
+
+def without(entries: bytes, ordinals: list[int]) -> bytes:
+    """Return the entries that are not those of these passages."""
+    table = np.frombuffer(entries, ENTRY)
+    return table[~np.isin(table["ordinal"], ordinals)].tobytes()
+
+
+def rarity(holders: Floats, passages: int) -> Floats:
+    """Return BM25's weight for terms that so many of the passages hold."""
+    return np.log((np.maximum(holders, passages) + 1.0) / (holders + 0.5))
+
+
+def strength(entries: NDArray[np.void], mean_length: float) -> Floats:
+    """Return BM25's factor for each entry's count and length, between 0 and 1."""
+    count = entries["count"]
+    per_term = _SATURATION * _LENGTH_EFFECT / max(mean_length, 1.0)
+    return count / (entries["length"] * per_term + _SATURATION * (1 - _LENGTH_EFFECT) + count)
+
+
+def holder_counts(postings: Sequence[bytes]) -> Floats:
+    """Return how many passages hold each term."""
+    return np.array([len(entries) // ENTRY.itemsize for entries in postings], np.float64)
+
+
+def near(entries: bytes, ordinals: NDArray[np.int32]) -> bytes:
+    """Return a term's entries for these ascending ordinals, and perhaps some others."""
+    if len(entries) <= 4 * ENTRY.itemsize * len(ordinals):
+        return entries
+    keys = np.frombuffer(entries, "<i8")
+    closest = keys.take(keys.searchsorted(ordinals.astype("<i8") << 32), mode="clip")
+    return closest[closest >> 32 == ordinals].tobytes()
+
+
+def best_by_words(
+    postings: list[bytes], passages: int, words: int, n: int, among: bytes | None
+) -> list[int]:
+    """Return the ordinals of the `n` best passages by BM25, and of any sole holder of a term."""
+    lists = [np.frombuffer(entries, ENTRY) for entries in postings if entries]
+    if not lists:
+        return []
+    weights = rarity(holder_counts([entries for entries in postings if entries]), passages)
+    if among is not None:
+        allowed = np.frombuffer(among, ">i4").astype(np.int32)
+        keep = np.zeros(max(allowed.max(initial=0), *(e["ordinal"][-1] for e in lists)) + 1, bool)
+        keep[allowed] = True
+        lists = [entries[keep[entries["ordinal"]]] for entries in lists]
+    entries = np.frombuffer(b"".join(entries.tobytes() for entries in lists), ENTRY)
+    shares = strength(entries, words / max(passages, 1))
+    shares *= weights.repeat([len(entries) for entries in lists])
+    ordinals, scores = _totals(entries["ordinal"], shares)
+    best = np.argpartition(-scores, n)[:n] if len(scores) > n else np.arange(len(scores))
+    ranked: list[int] = ordinals[best[np.lexsort((-best, -scores[best]))]].tolist()
+    sole = [int(entries["ordinal"][0]) for entries in lists if len(entries) == 1]
+    return list(dict.fromkeys(ranked + sole))
+
+
+def _totals(ordinals: NDArray[np.int32], shares: Floats) -> tuple[NDArray[np.int32], Floats]:
+    """Sum the shares of each ordinal. A stable sort only merges the terms' sorted runs."""
+    order = ordinals.argsort(kind="stable")
+    ordinals = ordinals[order]
+    starts = np.flatnonzero(np.diff(ordinals, prepend=-1))
+    return ordinals[starts], np.add.reduceat(shares[order], starts)

@@ -1,0 +1,87 @@
+"""Read a query: its terms, whom it names, and the text to embed."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from pg_memory_engine.search.english import FIRST_PERSON, SECOND_PERSON, STOP_WORDS
+from pg_memory_engine.search.speakers import Mention, find_mentions
+from pg_memory_engine.search.terms import is_identifier, terms_of, tokens_of
+from pg_memory_engine.search.traits import name_hash
+from pg_memory_engine.search.weights import read_weights
+
+MAX_TERMS = 64
+
+_END_CHARACTERS = 2000  # A longer query is read at both ends, where the question usually is.
+_MOST_NAMES = 8
+_MOST_KEYWORDS = 3
+
+
+@dataclass(frozen=True)
+class Query:
+    """`terms` has the identifiers first, then the rest of the topic, then speakers' names."""
+
+    text: str
+    to_embed: str
+    tokens: list[str]
+    terms: list[str]
+    identifiers: int
+    topic: int
+    keywords: bool
+    speakers: list[tuple[int, ...]]
+    about_me: bool
+    about_you: bool
+
+
+def read_query(text: str, speakers: list[str], weights: str) -> tuple[list[str], str]:
+    """Return the terms whose postings `rank` needs, and the text whose cosines it needs."""
+    query = parse_query(text, speakers)
+    return query.terms, text if read_weights(weights).plain else query.to_embed
+
+
+def parse_query(text: str, speakers: list[str]) -> Query:
+    """Return all that can be told from the query alone."""
+    if len(text) > 2 * _END_CHARACTERS:
+        text = f"{text[:_END_CHARACTERS]} {text[-_END_CHARACTERS:]}"
+    return _parse(text, tuple(speakers or ()))
+
+
+@lru_cache(maxsize=1)  # Each recall reads its query twice.
+def _parse(text: str, speakers: tuple[str, ...]) -> Query:
+    mentions = find_mentions(text, speakers)
+    tokens = tokens_of(text)
+    terms = terms_of(tokens)
+    names = list(dict.fromkeys(terms_of([mention.word for mention in mentions])))[:_MOST_NAMES]
+    if set(names).issuperset(terms):
+        names = []
+    identifiers = [term for token in filter(is_identifier, tokens) for term in terms_of([token])[:1]]
+    identifiers = _from_both_ends(identifiers, MAX_TERMS // 2)
+    taken = {*identifiers, *names}
+    others = _from_both_ends([term for term in terms if term not in taken], MAX_TERMS - len(taken))
+    named = dict.fromkeys(mention.speakers for mention in mentions)
+    return Query(
+        text=text,
+        to_embed=_without_names(text, mentions) if names else text,
+        tokens=tokens,
+        terms=identifiers + others + names,
+        identifiers=len(identifiers),
+        topic=len(identifiers) + len(others),
+        keywords=len(tokens) <= _MOST_KEYWORDS and STOP_WORDS.isdisjoint(tokens),
+        speakers=[tuple(map(name_hash, group)) for group in list(named)[:_MOST_NAMES]],
+        about_me=not FIRST_PERSON.isdisjoint(tokens),
+        about_you=not SECOND_PERSON.isdisjoint(tokens),
+    )
+
+
+def _from_both_ends(terms: list[str], most: int) -> list[str]:
+    distinct = list(dict.fromkeys(terms))
+    if len(distinct) > most:
+        del distinct[most // 2 : len(distinct) - (most + 1) // 2]
+    return distinct
+
+
+def _without_names(text: str, mentions: list[Mention]) -> str:
+    """People do not say their own name, so it would draw the turns of whoever addresses them."""
+    for mention in reversed(mentions):
+        start, end = mention.span
+        text = text[:start] + text[end:]
+    return " ".join(text.split())

@@ -7,12 +7,9 @@ from typing import Protocol
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
-from pg_memory_engine.embedding.spec import RUNTIME_MODULES, EmbedderSpec, parse_spec
+from pg_memory_engine.embedding.spec import RUNTIME_MODULES, EmbedderSpec, Vectors, parse_spec
 from pg_memory_engine.errors import BadOutput, Unavailable
-
-Vectors = NDArray[np.float32]
 
 # No model reads further than this, and a tokenizer would work through the whole text first.
 MAX_CHARACTERS = 32_000
@@ -31,6 +28,11 @@ def embed(spec: str, texts: list[str], as_query: bool) -> Vectors:
     settings, embedder = _load(spec)
     heads = [text[:MAX_CHARACTERS] for text in texts]
     vectors = embedder.encode(heads, settings.prefix(as_query), as_query)
+    if settings.dimensions not in (None, vectors.shape[1]):
+        raise Unavailable(
+            f"embedding model {settings.name} gave {vectors.shape[1]} dimensions, "
+            f"not {settings.dimensions}"
+        )
     norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     if not 0 < norms.min() <= norms.max() < np.inf:
         raise BadOutput(f"embedding model {settings.name} gave a zero or non-finite vector")

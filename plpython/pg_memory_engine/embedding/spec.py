@@ -3,9 +3,13 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from pg_memory_engine.errors import BadSetting
+
+Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 RUNTIME_MODULES = {
@@ -13,6 +17,7 @@ RUNTIME_MODULES = {
     "sentence-transformers": "pg_memory_engine.embedding.torch_runtime",
     "openai": "pg_memory_engine.embedding.endpoint_runtime",
 }
+_NUMBERS = {"dimensions": [int], "timeout": [int, float]}
 _E5_FAMILY = re.compile(r"(?:^|/)(?:multilingual-)?e5-(?:small|base|large)(?:-v2)?$", re.I)
 
 
@@ -25,6 +30,7 @@ class EmbedderSpec(NamedTuple):
     query_prefix: str | None = None
     passage_prefix: str | None = None
     dimensions: int | None = None
+    timeout: float | None = None
 
     def prefix(self, as_query: bool) -> str | None:
         """The text to put before an input, or None to leave that to the model's own files."""
@@ -40,9 +46,9 @@ def parse_spec(spec: str) -> EmbedderSpec:
     given = orjson.loads(spec)
     fields = {key: given[key] for key in EmbedderSpec._fields if given.get(key) is not None}
     for key, value in fields.items():
-        if key == "dimensions":
-            if type(value) is not int or value < 1:
-                raise BadSetting(f"dimensions must be a positive integer, not {value!r}")
+        if key in _NUMBERS:
+            if type(value) not in _NUMBERS[key] or value <= 0:
+                raise BadSetting(f"{key} must be a positive number, not {value!r}")
         elif not isinstance(value, str):
             raise BadSetting(f"{key} must be a string, not {value!r}")
     parsed = EmbedderSpec(**fields)

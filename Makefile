@@ -1,29 +1,15 @@
-# Each target does its own set-up. `make install` alone is for a server of your own (PGXS).
+# Each target does its own set-up, in .venv. Only the PGXS targets at the end need none.
 
 PYTHON ?= python3
 PG_CONFIG ?= pg_config
 BIN := .venv/bin
 PINS := cli/pg_memory_cli/embedded/pins.txt
-SQL := sql plpython/wrappers
+BUILD ?= build/extension
+INSTALL_CHECKOUT := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints $(PINS) --editable
 
 .DEFAULT_GOAL := extension
-.PHONY: setup demo dsn test lint pytest bench bench-peers pins freeze extension install uninstall clean
-
-$(BIN)/uv: $(PINS)
-	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --constraint $(PINS) uv >&2
-	@touch $@
-
-.venv/.embedded: $(BIN)/uv pyproject.toml
-	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints $(PINS) --editable '.[embedded,mcp]'
-	@touch $@
-
-.venv/.dev: $(BIN)/uv pyproject.toml
-	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints $(PINS) --editable '.[dev]'
-	@$(BIN)/python -m pg_memory_cli.embedded.conda
-	@touch $@ .venv/.embedded
-
-setup: .venv/.dev
+.PHONY: demo dsn setup test lint lint-python lint-sql test-runtime test-extension bench bench-peers \
+	pins freeze extension install uninstall clean
 
 demo: .venv/.embedded
 	@$(BIN)/pg-memory demo
@@ -31,16 +17,28 @@ demo: .venv/.embedded
 dsn: .venv/.embedded
 	@$(BIN)/pg-memory up
 
-test: lint pytest
+setup: .venv/.dev
 
-lint: setup
+test: setup
+	@$(MAKE) --no-print-directory --jobs=3 --output-sync lint test-runtime
+	$(BIN)/pytest --numprocesses=auto
+
+# The behaviour tests again, on CREATE EXTENSION's install.
+test-extension: test-runtime
+	$(BIN)/pytest --numprocesses=auto --route=extension tests/sql
+
+test-runtime: setup
+	$(BIN)/python -m tests.cluster
+
+lint: lint-python lint-sql
+
+lint-python: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-pytest: setup
-	$(BIN)/python -m tests.cluster
-	$(BIN)/pytest --numprocesses=auto
+lint-sql: setup
+	$(BIN)/sqlfluff lint --disable-progress-bar .
 
 bench: setup
 	$(BIN)/python -m bench $(DATA)
@@ -49,6 +47,36 @@ bench-peers: setup
 	$(BIN)/python -m bench.peers $(DATA)
 
 # Pins what is new in pyproject.toml. `make pins UPGRADE=--upgrade` moves the rest too.
-pins:
-	$(BIN)/uv pip compile --quiet --no-annotate --no-header --python $(BIN)/python \
-		--extra dev $(UPGRADE) --output-file $(PINS) pyproject.toml
+pins: $(BIN)/uv
+	@$(BIN)/uv pip compile --quiet --no-annotate --no-header --python $(BIN)/python --all-extras \
+		--excludes $(dir $(PINS))excludes.txt $(UPGRADE) --output-file $(PINS) pyproject.toml
+
+freeze:
+	PYTHONPATH=cli $(PYTHON) -B -m pg_memory_cli.schema.freeze "$(NEXT)"
+
+$(BIN)/uv: $(PINS)
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint $(PINS) uv >&2
+	@touch $@
+
+.venv/.embedded: $(BIN)/uv pyproject.toml
+	@$(INSTALL_CHECKOUT) '.[embedded,mcp]'
+	@touch $@
+
+.venv/.dev: $(BIN)/uv pyproject.toml
+	@$(INSTALL_CHECKOUT) '.[dev]'
+	@$(BIN)/python -m pg_memory_cli.embedded.conda
+	@touch $@ .venv/.embedded
+
+# The extension, for the server that PG_CONFIG names.
+
+extension:
+	rm -rf "$(BUILD)"
+	PYTHONPATH=cli $(PYTHON) -B -m pg_memory_cli.schema.extension "$(BUILD)"
+	cp sql/extension/pgxs.mk "$(BUILD)/Makefile"
+
+install uninstall: extension
+	$(MAKE) -C "$(BUILD)" PG_CONFIG="$(PG_CONFIG)" $@
+
+clean:
+	rm -rf build dist

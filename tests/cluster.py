@@ -77,6 +77,7 @@ class Cluster(Server):
             extension.write(self.runtime.prefix / "share/extension", sources or Sources())
             db.execute("CREATE SCHEMA IF NOT EXISTS extensions")
             db.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA extensions")
+            db.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto SCHEMA extensions")
             db.execute("CREATE EXTENSION pg_memory CASCADE")
         return dsn
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pg_memory_cli import cells, mcp_server, reading
+from pg_memory_cli import cells, demo, install, mcp_server, reading
 from pg_memory_cli.common import note
 from pg_memory_cli.embedded import commands as embedded
 from pg_memory_cli.errors import CommandError
@@ -21,6 +21,10 @@ app.command()(embedded.up)
 app.command()(embedded.down)
 app.command()(embedded.dsn)
 app.command(context_settings=PASS_ARGUMENTS_ON)(embedded.psql)
+app.command()(demo.demo)
+app.command()(install.install)
+app.command()(install.uninstall)
+app.command()(install.doctor)
 app.command()(reading.recall)
 app.command()(reading.facts)
 app.command()(reading.why)

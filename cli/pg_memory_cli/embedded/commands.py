@@ -1,15 +1,17 @@
 """The commands that run the embedded server."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from pg_memory_cli.common import Dsn, note, resolve_dsn
+from pg_memory_cli.common import Dsn, connect, note, resolve_dsn
 from pg_memory_cli.errors import CommandError
-from pg_memory_cli.install import Model, ModelRuntime, RuntimeOption
+from pg_memory_cli.install import Model, ModelRuntime, RuntimeOption, choose_embedder, set_up
 
 if TYPE_CHECKING:
+    from psycopg import Connection
+
     from pg_memory_cli.embedded.server import Server
 
 
@@ -22,24 +24,31 @@ def embedded_server() -> "Server":
 
 def bring_up(model: str | None = None, runtime: ModelRuntime | None = None) -> str:
     """Do whatever is left to do before the embedded server is ready, and return its DSN."""
-    from pg_memory_cli.common import connect
-    from pg_memory_cli.embedded.server import DATABASE
-    from pg_memory_cli.install import choose_runtime, set_up
-
     server = embedded_server()
-    runtime = choose_runtime(model, runtime)
-    extras = [runtime.value] if runtime is ModelRuntime.SENTENCE_TRANSFORMERS else []
+    embedder = choose_embedder(model, runtime)
+    needs_torch = embedder and embedder.runtime is ModelRuntime.SENTENCE_TRANSFORMERS
     with server.lock():
-        changed = [server.runtime.provision(extras), server.copy_engine()]
-        if any(changed) and server.stop():
+        installed = server.runtime.provision(["sentence-transformers"] if needs_torch else [])
+        if (server.copy_engine() or installed) and server.stop():
             note("Restarting the server, whose backends hold the old code ...")
         server.create()
         server.start()
-        with connect(server.dsn("postgres")) as db:
-            if not db.execute("SELECT FROM pg_database WHERE datname = %s", [DATABASE]).rowcount:
-                db.execute(f"CREATE DATABASE {DATABASE}")
-        set_up(server.dsn(), model, runtime)
+        server.ensure_database()
+        with connect(server.dsn()) as db:
+            set_up(db, server.dsn(), embedder)
+            _keep_scheduled(db, server)
     return server.dsn()
+
+
+def _keep_scheduled(db: "Connection[Any]", server: "Server") -> None:
+    """Schedule the cells once. From then on the jobs are the user's to change or remove."""
+    marker = server.data / "pg_memory.scheduled"
+    if not marker.exists():
+        db.execute("SELECT memory.schedule()")
+    elif marker.read_text() != str(server.socket_folder):
+        db.execute("UPDATE cron.job SET nodename = current_setting('cron.host')")
+    marker.write_text(str(server.socket_folder))
+    marker.chmod(0o644)
 
 
 def up(model: Model = None, runtime: RuntimeOption = None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import metadata
@@ -15,8 +16,7 @@ from pg_memory_cli.errors import CommandError
 
 PYTHON = "3.12"
 PINS = Path(__file__).with_name("pins.txt")
-# PyPI's build of torch brings several gigabytes of CUDA with it.
-CPU_TORCH = "pytorch[build=cpu_generic*]"
+CPU_TORCH = "pytorch 2.13.* cpu_generic*"
 
 
 def requirements(extras: Iterable[str]) -> list[str]:
@@ -47,12 +47,22 @@ class Runtime:
         umask = os.umask(0o022)
         try:
             with self.lock():
+                self._discard_if_moved()
                 return self._provision({"server", "llm", *extras, *self._done("extras").split()})
         finally:
             os.umask(umask)
 
+    def _discard_if_moved(self) -> None:
+        """conda's packages have their folder's path written into them."""
+        if self._done("prefix") not in ("", str(self.prefix)):
+            extras = self._done("extras")
+            for folder in filter(Path.is_dir, self.prefix.iterdir()):
+                shutil.rmtree(folder)
+            self._record("extras", extras)
+        self._record("prefix", str(self.prefix))
+
     def _provision(self, extras: set[str]) -> bool:
-        from pg_memory_cli.embedded import conda, extensions
+        from pg_memory_cli.embedded import conda, pg_cron
 
         server = [f"postgresql={self.postgres}", "postgresql-plpython", "pgvector=0.8.1"]
         packages = [*server, f"python={PYTHON}"]
@@ -70,11 +80,8 @@ class Runtime:
             self._step(
                 "pg_cron",
                 "Building pg_cron",
-                (server, extensions.PG_CRON),
-                lambda: extensions.build(extensions.PG_CRON, self.prefix),
-            ),
-            self._step(
-                "pgvector", "Building pgvector", (server, extensions.PGVECTOR), self._build_pgvector
+                (server, pg_cron.SHA256),
+                lambda: pg_cron.build(self.prefix),
             ),
             self._step(
                 "libraries",
@@ -110,15 +117,8 @@ class Runtime:
         return record.read_text() if record.exists() else ""
 
     def _record(self, name: str, inputs: str) -> None:
-        (make_shared_folder(self.prefix / ".steps") / name).write_text(inputs)
-
-    def _build_pgvector(self) -> None:
-        from pg_memory_cli.embedded import extensions
-
-        try:
-            extensions.build(extensions.PGVECTOR, self.prefix)
-        except extensions.SourceUnavailable as error:
-            note(f"{error}\nKeeping conda-forge's older pgvector.")
+        if self._done(name) != inputs:
+            (make_shared_folder(self.prefix / ".steps") / name).write_text(inputs)
 
     def _install_libraries(self, libraries: list[str]) -> None:
         from uv import find_uv_bin
@@ -129,6 +129,6 @@ class Runtime:
             "--link-mode=copy",
             # The server's user may not write here, and would compile in every backend.
             "--compile-bytecode",
-            *("--constraints", PINS.name, *libraries),
+            *("--constraints", PINS.name, "--excludes", "excludes.txt", *libraries),
             cwd=PINS.parent,
         )

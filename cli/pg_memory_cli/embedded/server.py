@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psutil
+import psycopg
 from filelock import FileLock
 
 import pg_memory_engine
@@ -54,6 +55,11 @@ class Server:
     def _name(self) -> str:
         return hashlib.sha256(os.fsencode(self.home)).hexdigest()[:16]
 
+    @property
+    def _mark(self) -> str:
+        """The argument by which this home's postmaster is told from any other process."""
+        return f"--cluster_name=pg_memory-{self._name}"
+
     @cached_property
     def _reachable(self) -> bool:
         return programs.server_can_reach(programs.make_shared_folder(self.home))
@@ -91,11 +97,11 @@ class Server:
     # Lifecycle
 
     def postmaster(self) -> psutil.Process | None:
-        """Return the running server. A pid file alone may be left from before a reboot."""
+        """Return the running server. A pid file may outlive a reboot, or be a copy of another's."""
         with suppress(FileNotFoundError, ValueError, psutil.Error):
             pid = int((self.data / "postmaster.pid").read_text().partition("\n")[0])
             process = psutil.Process(pid)
-            if process.name() == "postgres" and process.status() != psutil.STATUS_ZOMBIE:
+            if self._mark in process.cmdline():
                 return process
         return None
 
@@ -130,7 +136,17 @@ class Server:
         self.log.touch(mode=0o600)
         with self._opened(self.data) as (path, descriptors), self.log.open("ab") as log:
             result = subprocess.run(
-                [self.runtime.binary("pg_ctl"), "start", "-D", path, "--silent", "--timeout=600"],
+                [
+                    self.runtime.binary("pg_ctl"),
+                    "start",
+                    "-D",
+                    path,
+                    "-o",
+                    self._mark,
+                    "-s",
+                    "-t",
+                    "600",
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -142,6 +158,11 @@ class Server:
             tail = programs.run("tail", "--lines=10", self.log)
             raise CommandError(f"the server did not start. The end of {self.log}:\n{tail}")
         (self.home / "dsn").write_text(self.dsn())
+
+    def ensure_database(self) -> None:
+        with psycopg.connect(self.dsn("postgres"), autocommit=True) as db:
+            if not db.execute("SELECT FROM pg_database WHERE datname = %s", [DATABASE]).rowcount:
+                db.execute(f"CREATE DATABASE {DATABASE}")
 
     def stop(self, immediate: bool = False) -> bool:
         """Stop the server, and tell whether it ran. ``immediate`` leaves it to crash recovery."""
@@ -231,6 +252,7 @@ class Server:
             "max_wal_size": "2GB",
             "random_page_cost": "1.1",
             "jit": "off",
+            "client_connection_check_interval": "1s",
             "shared_preload_libraries": "pg_cron",
             "cron.database_name": DATABASE,
             "cron.host": str(self.socket_folder),

@@ -13,18 +13,16 @@ def write(folder: Path, sources: Sources) -> None:
     *earlier, version = sources.releases()
     parts = sources.root / "sql/extension"
     folder.mkdir(parents=True, exist_ok=True)
-    control = (parts / "pg_memory.control.in").read_text().replace("@version@", version)
-    (folder / "pg_memory.control").write_text(control)
+    (folder / "pg_memory.control").write_text(sources.control())
 
     def write_script(name: str, steps: list[Path]) -> None:
         files = [*steps, *sources.routines(), *sorted(parts.glob("*.sql"))]
         (folder / f"pg_memory--{name}.sql").write_text(GUARD + script(files), encoding="utf-8")
 
-    pending = sources.all_steps()
-    write_script(version, pending)
+    steps = sources.steps_up_to(version)
+    write_script(version, steps)
     for release in earlier:
-        pending = pending[len(sources.steps(release)) :]
-        write_script(f"{release}--{version}", pending)
+        write_script(f"{release}--{version}", steps[len(sources.steps_up_to(release)) :])
 
 
 if __name__ == "__main__":

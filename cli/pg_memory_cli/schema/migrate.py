@@ -1,5 +1,6 @@
 """The Alembic route: bring a database's schema to this version, in one transaction."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,13 @@ import sqlalchemy
 from alembic import command, op
 from alembic.config import Config
 from alembic.runtime.environment import EnvironmentContext
+from psycopg import sql
 
-from pg_memory_cli.schema.sources import Sources, script
+from pg_memory_cli.errors import CommandError
+from pg_memory_cli.schema.sources import EXTENSION_SCHEMA, Sources, digest, script
+from pg_memory_cli.schema.state import installed, scalar
+
+IN_SCHEMA_MEMORY = "refclassid = 'pg_namespace'::regclass AND refobjid = to_regnamespace('memory')"
 
 
 def upgrade(dsn: str, sources: Sources | None = None) -> None:
@@ -28,18 +34,57 @@ def upgrade(dsn: str, sources: Sources | None = None) -> None:
 
 
 def run_environment(context: EnvironmentContext, connection: sqlalchemy.Connection) -> None:
-    """Run the pending revisions, then load the routines."""
+    """Run the pending revisions, then load the routines unless the database has these already."""
+    sources: Sources = context.config.attributes["sources"]
     driver = _driver(connection)
     driver.execute("SELECT pg_advisory_xact_lock(hashtext('pg_memory install'))")
-    driver.execute("CREATE EXTENSION IF NOT EXISTS plpython3u")
-    driver.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    loaded = _check_upgradable(driver, sources)
+    wanted = {
+        "steps": digest(*sources.steps_up_to(sources.version)),
+        "routines": digest(*sources.routines()),
+    }
+    for extension in sources.required_extensions():
+        driver.execute(f"CREATE EXTENSION IF NOT EXISTS {extension}")
     driver.execute("CREATE SCHEMA IF NOT EXISTS memory")
     # What CREATE EXTENSION sets for its script, so that the files mean the same on both routes.
-    driver.execute(f"SET LOCAL search_path = memory, {_vector_schema(driver)}, pg_temp")
+    schemas = _extension_schemas(driver)
+    path = [
+        schemas[name] for name in sources.required_extensions() if schemas[name] != "pg_catalog"
+    ]
+    driver.execute(f"SET LOCAL search_path = memory, {', '.join(path)}, pg_temp")
     driver.execute("SET LOCAL check_function_bodies = off")
     context.configure(connection=connection, version_table_schema="memory")
     context.run_migrations()
-    _load(driver, context.config.attributes["sources"].routines())
+    # Replacing a trigger or a view waits for, and then blocks, everyone who uses it.
+    if loaded != wanted:
+        _load(driver, sources.routines())
+        comment = sql.SQL("COMMENT ON TABLE memory.alembic_version IS {}")
+        driver.execute(comment.format(json.dumps(wanted)))
+
+
+def _check_upgradable(driver: psycopg.Connection[Any], sources: Sources) -> dict[str, str]:
+    """Return the checksums of the files that were loaded last."""
+    current = installed(driver)
+    if current is None:
+        if scalar(driver, "SELECT 1 FROM pg_depend WHERE " + IN_SCHEMA_MEMORY):
+            raise CommandError(
+                "the schema `memory` holds objects that are not pg_memory's: "
+                "rename it, or use another database"
+            )
+        return {}
+    if current.version not in sources.releases():
+        raise CommandError(
+            f"the database has pg_memory {current.version}, which this version "
+            f"({sources.version}) does not know: upgrade the pg-memory package"
+        )
+    comment = scalar(driver, "SELECT obj_description('memory.alembic_version'::regclass)")
+    loaded: dict[str, str] = json.loads(comment or "{}")
+    if loaded and loaded["steps"] != digest(*sources.steps_up_to(current.version)):
+        raise CommandError(
+            f"the database was made from an unreleased {current.version} with other tables, "
+            "and cannot be upgraded: export its data and install into a new database"
+        )
+    return loaded
 
 
 def load_steps(version: str) -> None:
@@ -55,16 +100,16 @@ def _driver(connection: sqlalchemy.Connection) -> psycopg.Connection[Any]:
     return driver
 
 
-def _vector_schema(driver: psycopg.Connection[Any]) -> str:
-    query = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
-    return str(driver.execute(query).fetchall()[0][0])
+def _extension_schemas(driver: psycopg.Connection[Any]) -> dict[str, str]:
+    query = "SELECT extname, extnamespace::regnamespace::text FROM pg_extension"
+    return dict(driver.execute(query).fetchall())
 
 
 def _load(driver: psycopg.Connection[Any], files: list[Path]) -> None:
-    vector_schema = _vector_schema(driver)
+    schemas = _extension_schemas(driver)
     for file in files:
         try:
-            driver.execute(script([file]).replace("@extschema:vector@", vector_schema))
+            driver.execute(EXTENSION_SCHEMA.sub(lambda match: schemas[match[1]], script([file])))
         except psycopg.Error as error:
             error.add_note(f"while loading {file}")
             raise

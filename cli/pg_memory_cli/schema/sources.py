@@ -5,9 +5,11 @@ Standard library only: ``make install`` uses this on machines where nothing else
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+EXTENSION_SCHEMA = re.compile(r"@extschema:(\w+)@")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 
@@ -30,6 +32,14 @@ class Sources:
     def manifest(self) -> Path:
         return self.root / "migrations/releases.json"
 
+    def control(self) -> str:
+        template = (self.root / "sql/extension/pg_memory.control.in").read_text()
+        return template.replace("@version@", self.version)
+
+    def required_extensions(self) -> list[str]:
+        (names,) = re.findall(r"^requires = '(.*)'$", self.control(), re.MULTILINE)
+        return str(names).split(", ")
+
     def releases(self) -> dict[str, dict[str, str] | None]:
         """Map each version, oldest first, to its steps' checksums, or to None if it is open."""
         releases: dict[str, dict[str, str] | None] = json.loads(self.manifest.read_text())
@@ -48,8 +58,9 @@ class Sources:
         taken = {name for steps in releases.values() for name in steps or ()}
         return sorted(file for file in folder.glob("*.sql") if file.name not in taken)
 
-    def all_steps(self) -> list[Path]:
-        return [step for version in self.releases() for step in self.steps(version)]
+    def steps_up_to(self, last: str) -> list[Path]:
+        versions = list(self.releases())
+        return [step for v in versions[: versions.index(last) + 1] for step in self.steps(v)]
 
     def routines(self) -> list[Path]:
         """Return the replaceable files, which are loaded again after every upgrade."""

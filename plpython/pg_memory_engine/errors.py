@@ -1,5 +1,11 @@
 """The engine's errors. The SQL wrappers raise each with its `sqlstate`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 
 class EngineError(Exception):
     """A failure whose message is fit to show to the caller and to store."""
@@ -26,3 +32,22 @@ class BadSetting(EngineError):
     """A model's configuration is invalid."""
 
     sqlstate = "22023"
+
+
+@contextmanager
+def reported(report: Callable[..., None]) -> Iterator[None]:
+    """Hand an engine error to `report`, which raises it in SQL with its SQLSTATE."""
+    try:
+        yield
+    except EngineError as error:
+        report(str(error), sqlstate=error.sqlstate)
+
+
+@contextmanager
+def reported(report: Callable[..., object]) -> Iterator[None]:
+    """Hand an engine error to `plpy.error`, so that SQL sees its message and its SQLSTATE."""
+    try:
+        yield
+    except EngineError as error:
+        report(str(error), sqlstate=error.sqlstate)
+        raise

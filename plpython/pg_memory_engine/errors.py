@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
 
 class EngineError(Exception):
     """A failure whose message is fit to show to the caller and to store."""
@@ -41,13 +38,3 @@ def reported(report: Callable[..., None]) -> Iterator[None]:
         yield
     except EngineError as error:
         report(str(error), sqlstate=error.sqlstate)
-
-
-@contextmanager
-def reported(report: Callable[..., object]) -> Iterator[None]:
-    """Hand an engine error to `plpy.error`, so that SQL sees its message and its SQLSTATE."""
-    try:
-        yield
-    except EngineError as error:
-        report(str(error), sqlstate=error.sqlstate)
-        raise

@@ -88,8 +88,9 @@ class Server:
         )
 
     def dsn(self, database: str = DATABASE, user: str = SUPERUSER) -> str:
-        host = quote(str(self.socket_folder), safe="")
-        return f"postgresql://{quote(user, safe='')}@{host}:{PORT}/{quote(database, safe='')}"
+        # The socket's folder is a parameter: Go's drivers refuse one in the host's place.
+        where = f"host={quote(str(self.socket_folder))}&port={PORT}"
+        return f"postgresql://{quote(user, safe='')}@/{quote(database, safe='')}?{where}"
 
     def lock(self) -> FileLock:
         return FileLock(programs.make_shared_folder(self.home) / ".lock")

@@ -24,7 +24,8 @@ def run() -> None:
         extra = EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])
         if extra is None:
             raise
-        sys.exit(f"error: this command needs the `{extra}` extra: install pg-memory[{extra}]")
+        advice = ", or pg-memory[embedded] to have a server too" if extra == "cli" else ""
+        sys.exit(f"error: this needs the `{extra}` extra: install pg-memory[{extra}]{advice}")
 
 
 if __name__ == "__main__":

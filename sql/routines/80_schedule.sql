@@ -47,6 +47,19 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION memory_private.tell_cron(statements text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    home CONSTANT text := current_setting('cron.database_name');
+BEGIN
+    IF home = current_database() THEN
+        EXECUTE statements;
+    ELSE
+        PERFORM memory_private.ask_database(home, statements || '; SELECT NULL');
+    END IF;
+END
+$$;
+
 -- Jobs that cannot run fail only in pg_cron's own log, where nobody looks.
 CREATE OR REPLACE FUNCTION memory_private.check_cron() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -114,15 +127,11 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF memory_private.cron_is_ready() THEN
         -- By command and not by job, so that the runs of removed jobs go too.
-        PERFORM memory_private.ask_cron(format(
+        PERFORM memory_private.tell_cron(format(
             $query$
-            WITH trimmed AS (
-                DELETE FROM cron.job_run_details
-                WHERE database = %L AND starts_with(command, 'CALL memory.')
-                    AND coalesce(end_time, start_time) < to_timestamp(%s)
-                RETURNING runid
-            )
-            SELECT count(*)::text FROM trimmed
+            DELETE FROM cron.job_run_details
+            WHERE database = %L AND starts_with(command, 'CALL memory.')
+                AND coalesce(end_time, start_time) < to_timestamp(%s)
             $query$,
             current_database(), extract(epoch FROM clock_timestamp() - older_than)
         ));
@@ -136,13 +145,11 @@ CREATE OR REPLACE FUNCTION memory.schedule(
 BEGIN
     PERFORM memory_private.check_cron();
     IF NOT memory_private.cron_is_ready() THEN
-        PERFORM memory_private.ask_cron($query$
-            CREATE EXTENSION IF NOT EXISTS pg_cron; SELECT 'created'::text
-        $query$);
+        PERFORM memory_private.tell_cron('CREATE EXTENSION IF NOT EXISTS pg_cron');
     END IF;
     -- A procedure may commit only if its job is one bare CALL. The UPDATE is for jobs that came
     -- with a dump: they still name the server that it was taken from.
-    PERFORM memory_private.ask_cron(format(
+    PERFORM memory_private.tell_cron(format(
         $query$
         DELETE FROM cron.job WHERE %1$s AND job.username <> current_user;
         SELECT cron.schedule_in_database(
@@ -157,7 +164,6 @@ BEGIN
         SET nodename = current_setting('cron.host'), nodeport = current_setting('port')::integer,
             active = true
         WHERE %1$s
-        RETURNING jobname::text
         $query$,
         memory_private.our_jobs(), current_database(), coalesce(realtime, '1 seconds'),
         coalesce(consolidate, '*/5 * * * *'), coalesce(maintenance, '17 * * * *')
@@ -173,9 +179,8 @@ CREATE OR REPLACE FUNCTION memory.unschedule() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF memory_private.cron_is_ready() THEN
-        PERFORM memory_private.ask_cron(format(
-            'DELETE FROM cron.job WHERE %s RETURNING jobname::text', memory_private.our_jobs()
-        ));
+        PERFORM memory_private.tell_cron(
+            'DELETE FROM cron.job WHERE ' || memory_private.our_jobs());
     END IF;
     -- pg_cron only hangs up on a removed job, and the lingering one would not notice.
     PERFORM pg_terminate_backend(a.pid)

@@ -204,7 +204,9 @@ def _weekend(now: datetime, which: str) -> Interval:
     return recurrence(lambda n: containing(now + 7 * n * DAY, "weekend"), now, which)
 
 
-_NOT_OWNED = "".join(rf"(?<!\b{word} )" for word in "the my our your his her their its".split())
+_NOT_OWNED = "".join(
+    rf"(?<!\b{word} )" for word in ["the", "my", "our", "your", "his", "her", "their", "its"]
+)
 
 
 @_rule("unit", rf"{_NOT_OWNED}(?P<which>last|this|next) (?P<unit>week|weekend|month|quarter|year)")
@@ -274,7 +276,7 @@ def _is_introduced(match: Match) -> bool:
 def _season(match: Match, said: Utterance) -> Interval | None:
     # "In summer" is a habit, and "in Spring" often a framework.
     is_dated = match["year"] or match["which_year"] or match["which"]
-    if not (is_dated or _follows(match, "over|during|since") and _ends_clause(match)):
+    if not (is_dated or (_follows(match, "over|during|since") and _ends_clause(match))):
         return None
     month = SEASONS[match["season"]]
     if said.zone_name.startswith(_SOUTHERN_ZONES):
@@ -285,7 +287,7 @@ def _season(match: Match, said: Utterance) -> Interval | None:
 @_rule("holiday unit", rf"(?:{_WHICH} )?(?P<holiday>{'|'.join(HOLIDAYS)}){_OF_YEAR}")
 def _holiday(match: Match, said: Utterance) -> Interval | None:
     is_dated = match["year"] or match["which_year"] or match["which"]
-    if not (is_dated or _follows(match, "on|at|over|since|for") and _ends_clause(match)):
+    if not (is_dated or (_follows(match, "on|at|over|since|for") and _ends_clause(match))):
         return None
     return _yearly(match, said, *HOLIDAYS[match["holiday"]], UNITS["day"])
 

@@ -41,7 +41,7 @@ hold. Complete a name that ends in *.
 
 
 def request_for(turns: list[Turn], vocabulary: list[dict[str, Any]]) -> Request:
-    """Stored text is only ever a JSON string in the user message, where it cannot pose as a turn."""
+    """Stored text is only a JSON string in the user message, where it cannot pose as a turn."""
     predicates = "\n".join(map(_describe, vocabulary))
     conversation = b",\n".join(orjson.dumps(_shown(turn)) for turn in turns).decode()
     return Request(

@@ -49,14 +49,10 @@ def fetch(spec: str) -> int:
     """Download and prepare the model unless a working copy is there. Returns its dimensions."""
     _load.cache_clear()
     try:
-        return _dimensions(spec)
+        _load(spec)
     except Unavailable:
         settings = parse_spec(spec)
         _runtime(settings).download(settings)
-        return _dimensions(spec)
-
-
-def _dimensions(spec: str) -> int:
     return int(embed(spec, ["How many dimensions?"], as_query=True).shape[1])
 
 

@@ -21,7 +21,7 @@ _NUMBERS = {"dimensions": [int], "timeout": [int, float]}
 _E5_FAMILY = re.compile(r"(?:^|/)(?:multilingual-)?e5-(?:small|base|large)(?:-v2)?$", re.I)
 
 
-# Not a pydantic model: this is on the path of a backend's first recall, where the import would show.
+# Not a pydantic model: its import would show in a backend's first recall.
 class EmbedderSpec(NamedTuple):
     runtime: str = "onnx"
     name: str = DEFAULT_MODEL
@@ -29,6 +29,7 @@ class EmbedderSpec(NamedTuple):
     key_env: str | None = None
     query_prefix: str | None = None
     passage_prefix: str | None = None
+    pooling: str | None = None
     dimensions: int | None = None
     timeout: float | None = None
 
@@ -54,6 +55,8 @@ def parse_spec(spec: str) -> EmbedderSpec:
     parsed = EmbedderSpec(**fields)
     if parsed.runtime not in RUNTIME_MODULES:
         raise BadSetting(f"unknown runtime {parsed.runtime!r}: use {', '.join(RUNTIME_MODULES)}")
+    if parsed.pooling not in (None, "mean", "cls"):
+        raise BadSetting(f"pooling must be mean or cls, not {parsed.pooling!r}")
     if not parsed.name.strip():
         raise BadSetting("the embedding model's name is empty")
     return parsed

@@ -1,12 +1,13 @@
 """The folder of fetched models."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from pg_memory_engine.embedding.spec import EmbedderSpec
-from pg_memory_engine.errors import Unavailable
+from pg_memory_engine.errors import EngineError, Unavailable
 
 
 def model_folder(spec: EmbedderSpec) -> Path:
@@ -14,33 +15,61 @@ def model_folder(spec: EmbedderSpec) -> Path:
     return Path(root) / f"{spec.runtime}--{quote(spec.name, safe='')}"
 
 
-def unusable(spec: EmbedderSpec, cause: object) -> Unavailable:
-    return Unavailable(
-        f"cannot load embedding model {spec.name} from {model_folder(spec)} ({cause}): "
-        "run SELECT memory.fetch_model()"
-    )
+@contextmanager
+def loading(spec: EmbedderSpec) -> Iterator[Path]:
+    """Give the model's folder, and explain any failure to read it."""
+    try:
+        yield model_folder(spec)
+    except Exception as error:  # The runtimes raise plain exceptions for a missing or bad file.
+        raise Unavailable(
+            f"cannot load embedding model {spec.name}: run SELECT memory.fetch_model() ({error})"
+        ) from None
 
 
-def publish(spec: EmbedderSpec, build: Callable[[Path, Path], None]) -> None:
-    """Call `build(folder, scratch)`, then move the folder into place with one rename.
+@contextmanager
+def publish(spec: EmbedderSpec) -> Iterator[tuple[Path, Path]]:
+    """Give an empty folder to fill and a scratch one, then move the first into place.
 
-    A backend therefore sees a whole model or none. The server may run as another user than the one
-    who fetches, so everything is made readable whatever the umask.
+    A backend sees a whole model or none. The server may run as another user than the one who
+    fetches, so everything is made readable whatever the umask.
     """
-    import tempfile
-
     target = model_folder(spec)
-    for parent in reversed(target.parents):
-        if not parent.exists():
-            parent.mkdir(exist_ok=True)
-            parent.chmod(0o755)
-    with tempfile.TemporaryDirectory(prefix=".fetch-", dir=target.parent) as work:
-        built, scratch = Path(work, "built"), Path(work, "scratch")
-        built.mkdir()
-        scratch.mkdir()
-        build(built, scratch)
-        for path in (built, *built.rglob("*")):
-            path.chmod(0o755 if path.is_dir() else 0o644)
-        if target.exists():
-            target.rename(Path(work, "replaced"))
-        built.rename(target)
+    try:
+        with _workplace(target.parent) as work:
+            built, scratch = work / "built", work / "scratch"
+            built.mkdir()
+            scratch.mkdir()
+            yield built, scratch
+            for path in (built, *built.rglob("*")):
+                path.chmod(0o755 if path.is_dir() else 0o644)
+            if target.exists():
+                target.rename(scratch / "replaced")
+            built.rename(target)
+    except EngineError:
+        raise
+    except Exception as error:
+        raise Unavailable(
+            f"cannot fetch embedding model {spec.name} into {target.parent}: {error}"
+        ) from None
+
+
+@contextmanager
+def _workplace(root: Path) -> Iterator[Path]:
+    """An empty folder that one fetch has at a time, so that the next clears up after a killed one."""
+    import fcntl
+    import shutil
+
+    for folder in reversed([root, *root.parents]):
+        if not folder.exists():
+            folder.mkdir(exist_ok=True)
+            folder.chmod(0o755)
+    work = root / ".fetching"
+    lock = os.open(root, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        shutil.rmtree(work, ignore_errors=True)
+        work.mkdir()
+        yield work
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+        os.close(lock)

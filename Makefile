@@ -39,6 +39,7 @@ lint-python: setup
 
 lint-sql: setup
 	$(BIN)/sqlfluff lint --disable-progress-bar .
+	$(BIN)/python .ci/spot.py
 
 bench: setup
 	$(BIN)/python -m bench $(DATA)

@@ -3,6 +3,8 @@
 import os
 import shutil
 import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -28,6 +30,29 @@ def connect(dsn, **options):
 def provision():
     RUNTIME.provision(["sentence-transformers"])
     programs.make_private_folder(MODELS)
+
+
+@contextmanager
+def extension_files(sources=None):
+    """Lend the runtime, which other runs share, the extension as these sources build it."""
+    folder = RUNTIME.prefix / "share/extension"
+    with RUNTIME.lock():
+        extension.write(folder, sources or Sources())
+        try:
+            yield
+        finally:
+            for file in folder.glob("pg_memory*"):
+                file.unlink()
+            extension.write(folder, Sources())
+
+
+def eventually(condition, seconds=60):
+    """Wait until a function returns something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came to hold"
+        time.sleep(0.05)
+    return result
 
 
 class Cluster(Server):
@@ -73,8 +98,7 @@ class Cluster(Server):
         if route == "alembic":
             migrate.upgrade(dsn, sources)
             return dsn
-        with self.runtime.lock(), connect(dsn) as db:
-            extension.write(self.runtime.prefix / "share/extension", sources or Sources())
+        with extension_files(sources), connect(dsn) as db:
             db.execute("CREATE SCHEMA IF NOT EXISTS extensions")
             db.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA extensions")
             db.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto SCHEMA extensions")

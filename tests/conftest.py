@@ -1,6 +1,7 @@
 """Each run has a cluster of its own, and each test a fresh copy of an installed database."""
 
 import os
+import uuid
 import warnings
 from contextlib import ExitStack
 
@@ -70,6 +71,22 @@ def dsn(server, template, request):
     yield server.dsn(name)
     with cluster.connect(server.dsn()) as cron:
         cron.execute("DELETE FROM cron.job WHERE database = %s", [name])
+
+
+@pytest.fixture
+def new_database(server):
+    """Create empty databases in the run's cluster. Each call returns a DSN."""
+    names = []
+
+    def create():
+        names.append(f"empty_{uuid.uuid4().hex}")
+        return server.create_database(names[-1])
+
+    yield create
+    with cluster.connect(server.dsn()) as db:
+        db.execute("DELETE FROM cron.job WHERE database = ANY (%s)", [names])
+        for name in names:
+            db.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

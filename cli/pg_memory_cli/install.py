@@ -7,6 +7,7 @@ import typer
 
 from pg_memory_cli.common import Dsn, connect, note, resolve_dsn
 from pg_memory_cli.errors import CommandError
+from pg_memory_cli.schema.sources import Sources
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -46,19 +47,23 @@ def choose_embedder(model: str | None, runtime: ModelRuntime | None) -> Embedder
     return Embedder(model, ModelRuntime.SENTENCE_TRANSFORMERS) if model else None
 
 
-def set_up(db: "Connection[Any]", dsn: str, embedder: Embedder | None) -> None:
+def set_up(
+    db: "Connection[Any]",
+    dsn: str,
+    embedder: Embedder | None = None,
+    sources: Sources | None = None,
+) -> None:
     """Bring the schema to this version by the route that it came by, and fetch the model."""
     from psycopg import sql
 
     from pg_memory_cli.schema import migrate
-    from pg_memory_cli.schema.sources import Sources
     from pg_memory_cli.schema.state import installed
 
-    version, current = Sources().version, installed(db)
+    version, current = (sources or Sources()).version, installed(db)
     if current is None or current.version != version:
         note(f"{'Upgrading to' if current else 'Installing'} pg_memory {version} ...")
     if current is None or current.route == "alembic":
-        migrate.upgrade(dsn)
+        migrate.upgrade(dsn, sources)
     elif current.version != version:
         db.execute(sql.SQL("ALTER EXTENSION pg_memory UPDATE TO {}").format(version))
 

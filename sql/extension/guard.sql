@@ -21,6 +21,13 @@ $$;
 
 REVOKE ALL ON FUNCTION memory_private.guard_drop FROM public;
 
-DROP EVENT TRIGGER IF EXISTS pg_memory_guard_drop;
-CREATE EVENT TRIGGER pg_memory_guard_drop ON ddl_command_start
-WHEN tag IN ('DROP EXTENSION') EXECUTE FUNCTION memory_private.guard_drop();
+DO $$
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM pg_catalog.pg_event_trigger WHERE evtname = 'pg_memory_guard_drop'
+    ) THEN
+        CREATE EVENT TRIGGER pg_memory_guard_drop ON ddl_command_start
+        WHEN TAG IN ('DROP EXTENSION') EXECUTE FUNCTION memory_private.guard_drop();
+    END IF;
+END
+$$;

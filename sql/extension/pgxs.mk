@@ -2,4 +2,5 @@
 EXTENSION = pg_memory
 DATA = $(wildcard pg_memory--*.sql)
 
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)

@@ -11,12 +11,11 @@ GUARD = '\\echo Use "CREATE EXTENSION pg_memory CASCADE" to load this file. \\qu
 def write(folder: Path, sources: Sources) -> None:
     """Write a script for a fresh install, and one from each earlier release straight to this."""
     *earlier, version = sources.releases()
-    parts = sources.root / "sql/extension"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "pg_memory.control").write_text(sources.control())
 
     def write_script(name: str, steps: list[Path]) -> None:
-        files = [*steps, *sources.routines(), *sorted(parts.glob("*.sql"))]
+        files = [sources.prelude, *steps, *sources.routines(), *sources.extension_parts()]
         (folder / f"pg_memory--{name}.sql").write_text(GUARD + script(files), encoding="utf-8")
 
     steps = sources.steps_up_to(version)

@@ -46,12 +46,8 @@ def run_environment(context: EnvironmentContext, connection: sqlalchemy.Connecti
     for extension in sources.required_extensions():
         driver.execute(f"CREATE EXTENSION IF NOT EXISTS {extension}")
     driver.execute("CREATE SCHEMA IF NOT EXISTS memory")
-    # What CREATE EXTENSION sets for its script, so that the files mean the same on both routes.
-    schemas = _extension_schemas(driver)
-    path = [
-        schemas[name] for name in sources.required_extensions() if schemas[name] != "pg_catalog"
-    ]
-    driver.execute(f"SET LOCAL search_path = memory, {', '.join(path)}, pg_temp")
+    _load(driver, [sources.prelude])
+    # As CREATE EXTENSION does for its script, so that the files mean the same on both routes.
     driver.execute("SET LOCAL check_function_bodies = off")
     context.configure(connection=connection, version_table_schema="memory")
     context.run_migrations()

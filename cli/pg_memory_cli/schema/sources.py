@@ -32,6 +32,10 @@ class Sources:
     def manifest(self) -> Path:
         return self.root / "migrations/releases.json"
 
+    @property
+    def prelude(self) -> Path:
+        return self.root / "sql/prelude.sql"
+
     def control(self) -> str:
         template = (self.root / "sql/extension/pg_memory.control.in").read_text()
         return template.replace("@version@", self.version)
@@ -66,3 +70,7 @@ class Sources:
         """Return the replaceable files, which are loaded again after every upgrade."""
         patterns = ["plpython/wrappers/*.sql", "sql/routines/*.sql", "sql/grants.sql"]
         return [file for pattern in patterns for file in sorted(self.root.glob(pattern))]
+
+    def extension_parts(self) -> list[Path]:
+        """Return the files that only the extension route loads, after the routines."""
+        return sorted(self.root.glob("sql/extension/*.sql"))

@@ -1,13 +1,11 @@
 """What a database has installed, and by which route."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import psycopg
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(NamedTuple):
     route: Literal["alembic", "extension"]
     version: str
 

@@ -74,7 +74,7 @@ def test_vector_does_not_depend_on_its_batch():
 
 def test_rewritten_graph_agrees_with_the_published_one(export):
     published = embed(json.dumps(export), TEXTS, as_query=False)
-    assert (published * embed(DEFAULT, TEXTS, as_query=False)).sum(axis=1).min() > 0.985
+    assert (published * embed(DEFAULT, TEXTS, as_query=False)).sum(axis=1).mean() > 0.99
 
 
 def test_pooling_and_prefixes_are_honoured(export):

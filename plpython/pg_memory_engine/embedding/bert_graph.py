@@ -25,7 +25,7 @@ def rewrite(source: Path, config: dict[str, Any], target: Path) -> None:
     for number in range(config["num_hidden_layers"]):
         hidden = graph.layer(hidden, f"encoder.layer.{number}")
     inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])]
-    shape = [1, "tokens", config["hidden_size"]]
+    shape: list[int | str] = [1, "tokens", config["hidden_size"]]
     outputs = [helper.make_tensor_value_info(hidden, TensorProto.FLOAT, shape)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "bert", inputs, outputs, graph.constants),

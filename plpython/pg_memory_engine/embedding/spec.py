@@ -17,7 +17,7 @@ RUNTIME_MODULES = {
     "sentence-transformers": "pg_memory_engine.embedding.torch_runtime",
     "openai": "pg_memory_engine.embedding.endpoint_runtime",
 }
-_NUMBERS = {"dimensions": [int], "timeout": [int, float]}
+_NUMBERS: dict[str, list[type]] = {"dimensions": [int], "timeout": [int, float]}
 _E5_FAMILY = re.compile(r"(?:^|/)(?:multilingual-)?e5-(?:small|base|large)(?:-v2)?$", re.I)
 
 

@@ -55,7 +55,7 @@ def publish(spec: EmbedderSpec) -> Iterator[tuple[Path, Path]]:
 
 @contextmanager
 def _workplace(root: Path) -> Iterator[Path]:
-    """An empty folder that one fetch has at a time, so that the next clears up after a killed one."""
+    """An empty folder, for one fetch at a time. The next fetch clears up after a killed one."""
     import fcntl
     import shutil
 

@@ -1,22 +1,116 @@
-"""The built-in consolidator: what the speakers of some turns assert, and whom they mention."""
+"""The built-in consolidator: what the speakers of some turns assert, and whom they mention.
 
+A turn's sentences are screened, parsed, and cut into clauses. Rules read claims from each clause,
+which are then worded and dated.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
+
+from ..dates import Period, zone
+from ..keys import entity_key
+from .claims import Claim
+from .clauses import Clause, Tense, find_clauses
+from .mentions import find_names
+from .parsing import Words, parse
+from .reading import read_clause
+from .screening import assertive_sentences
+from .subjects import only_relation
+from .wording import with_date, word_claim
+
+MAX_STATEMENTS_PER_TURN = 200
+
+_TASTES = ("likes", "prefers", "favourite_")
+_REPLACED_BY_A_MOVE = ("lives_in", "works_at")
+
+Row = dict[str, Any]
 
 
 class Extraction(NamedTuple):
-    statements: list[dict[str, Any]]
-    mentions: list[dict[str, Any]]
+    statements: list[Row]
+    mentions: list[Row]
 
 
-def extract(turns: list[dict[str, Any]]) -> Extraction:
+def extract(turns: list[Row]) -> Extraction:
     """Return the statements and mentions of each turn, which depend on that turn alone."""
-    from ..keys import entity_key
+    screened = [assertive_sentences(t["content"]) if t["role"] == "user" else [] for t in turns]
+    trees = iter(parse([respelled for sentences in screened for _, respelled in sentences]))
+    found = Extraction([], [])
+    for turn, sentences in zip(turns, screened, strict=True):
+        parsed = list(islice(trees, len(sentences)))
+        statements = _statements(turn, [written for written, _ in sentences], parsed)
+        found.statements.extend(
+            {"turn_id": turn["id"], "position": position, **statement}
+            for position, statement in enumerate(_settled(list(statements)))
+        )
+        found.mentions.extend(_mentions(turn, parsed))
+    return found
 
-    return Extraction(
-        [],
-        [
-            {"turn_id": turn["id"], "name": turn["speaker"], "key": entity_key(turn["speaker"])}
-            for turn in turns
-            if turn.get("speaker")
-        ],
-    )
+
+def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Row]:
+    speaker = turn.get("speaker") or "user"
+    said_at = datetime.fromtimestamp(turn["occurred_at"], zone(turn.get("timezone")))
+    antecedent: Words = []
+    for span, sentence in zip(spans, parsed, strict=True):
+        relation = only_relation(sentence)
+        for clause in find_clauses(sentence, speaker, antecedent or relation):
+            claims, period = read_clause(clause, said_at)
+            for claim in claims:
+                content = word_claim(claim, claims, clause, speaker)
+                yield {
+                    "kind": _kind(claim),
+                    "subject": speaker if claim.subject else clause.subject.name,
+                    "predicate": claim.predicate,
+                    "object": claim.object,
+                    "content": with_date(content, period) if period and claim.is_event else content,
+                    "support_span": span,
+                    "confidence": _confidence(clause),
+                    "negated": claim.negated,
+                    "ended": claim.ended,
+                    "dated_at": _dated_at(claim, clause, period, said_at),
+                }
+        antecedent = relation
+
+
+def _kind(claim: Claim) -> str:
+    if claim.is_event:
+        return "event"
+    return "preference" if claim.predicate.startswith(_TASTES) else "fact"
+
+
+def _confidence(clause: Clause) -> float:
+    """A rank and not a probability: said outright, inferred from an event, or hedged."""
+    return 0.6 if clause.hedged else 0.9 if clause.tense is Tense.PRESENT else 0.8
+
+
+def _dated_at(claim: Claim, clause: Clause, period: Period | None, now: datetime) -> float | None:
+    """A date in a state, as in "I love June", is not when it began."""
+    if period is None:
+        return None
+    is_change = clause.tense in (Tense.PAST, Tense.PERFECT) or clause.has("since")
+    is_dated = claim.is_event or (is_change and period.start <= now)
+    return period.start.timestamp() if is_dated else None
+
+
+def _settled(statements: list[Row]) -> list[Row]:
+    """Leave out repeats, and order the rest so that a turn does not undo itself.
+
+    In "I started at Pinecrest and quit my job", the job that ends is not the new one.
+    """
+    distinct: dict[tuple[object, ...], Row] = {}
+    for statement in statements:
+        key = tuple(statement[name] for name in ("subject", "predicate", "negated", "ended"))
+        is_move = statement["predicate"] in _REPLACED_BY_A_MOVE and not any(key[2:])
+        distinct[key if is_move else (*key, statement["object"].lower())] = statement
+    ordered = sorted(distinct.values(), key=lambda statement: statement["object"] != "")
+    return ordered[:MAX_STATEMENTS_PER_TURN]
+
+
+def _mentions(turn: Row, parsed: list[Words]) -> list[Row]:
+    names = [turn["speaker"]] if turn.get("speaker") else []
+    if turn["role"] != "tool":
+        names += find_names(turn["content"], parsed)
+    by_key = {entity_key(name): name for name in reversed(names)}
+    return [{"turn_id": turn["id"], "name": name, "key": key} for key, name in by_key.items()]

@@ -1,0 +1,89 @@
+"""Decide from its surroundings whether the speaker asserts a clause."""
+
+from . import lexicon
+from .lexicon import words as word_set
+from .parsing import Word, Words
+from .phrases import first, lowered
+
+_OPENERS = lexicon.REASONS | word_set("and but so yet plus although though as now then while")
+_CONDITIONS = word_set("if unless whether assuming provided supposing")
+# Each of these casts doubt on the rest of its sentence.
+_UNREAL = _CONDITIONS | word_set(
+    """wish wished hope hoping hopefully imagine imagined pretend pretending suppose maybe perhaps
+    dreamt dreamed someday ideally allegedly supposedly rumour rumor according lied doubt"""
+)
+_FICTIONS = word_set("dream story novel game scenario script fantasy campaign")
+_REPORTS = word_set(
+    """say says said tell tells told claim claims claimed write writes wrote ask asks asked think
+    thinks thought believe believes assume assumes assumed insist insists texted heard"""
+)
+# Verbs that vouch for what follows them: "remember that I", "I forgot to mention I".
+_VOUCHING = word_set(
+    "know remember note mention mentioned realize realized realise realised admit mind out say said"
+    " mean given news what think guess"
+)
+_EMBEDDED = word_set("relcl acl csubj pcomp")
+
+
+def is_asserted(words: Words, start: int, verb: Word, end: int) -> bool:
+    """Judge the clause `words[start:end]`, whose subject comes first."""
+    before = words[:start]
+    return (
+        not _is_unreal(before)
+        and _stands_alone(before, verb)
+        and not _is_taken_back(before, words[end:])
+    )
+
+
+def is_hedged(before: Words) -> bool:
+    return not {"think", "guess", "probably"}.isdisjoint(lowered(before[-3:]))
+
+
+def _is_unreal(before: Words) -> bool:
+    unreal = False
+    for word in before:
+        preceding = lowered(before[max(word.at - 3, 0) : word.at])
+        if word.lower == "but":
+            unreal = False
+        elif word.lower in _REPORTS:
+            unreal |= word.is_verb and not _is_own_report(word, preceding)
+        elif word.lower in _FICTIONS:
+            unreal |= preceding[:1] == ["in"] and word.at == 2
+        else:
+            unreal |= word.lower in _UNREAL
+    return unreal
+
+
+def _is_own_report(verb: Word, preceding: list[str]) -> bool:
+    return verb.lower != "thought" and "i" in preceding and "n't" not in preceding
+
+
+def _stands_alone(before: Words, verb: Word) -> bool:
+    """Tell a clause of its own from one inside a question, a noun phrase or a belief."""
+    while before and (before[-1].lower in lexicon.ADVERBS - _OPENERS or before[-1].tag == "UH"):
+        before = before[:-1]
+    if not before:
+        return True
+    last = before[-1]
+    if last.text in ('"', "“", "'"):
+        return False
+    if last.is_mark or last.lower in _OPENERS:
+        return not (last.lower == "as" and "as" in lowered(before[-3:-1]))
+    if last.lower == "that" and len(before) > 1:
+        before, last = before[:-1], before[-2]
+    if last.lower in _VOUCHING or last.lower == "now":
+        window = lowered(before[-4:])
+        return "n't" not in window and (last.lower != "what" or "guess" in window)
+    if last.is_verb or last.tag in ("IN", "TO", "WDT", "WP", "WRB"):
+        return False
+    return verb.dep not in _EMBEDDED and not (last.tag == "JJ" and verb.dep == "ccomp")
+
+
+def _is_taken_back(before: Words, rest: Words) -> bool:
+    """Spot a condition, a question mark or a "she said" that follows the clause."""
+    if first(rest) in _CONDITIONS:
+        return True
+    if first(rest) == "?" or lowered(rest[:3]) == [",", "right", "?"]:
+        return lexicon.REASONS.isdisjoint(lowered(before[-2:]))
+    closing = [word for word in rest[:5] if not word.is_mark]
+    return len(rest) <= 5 and any(word.lower in ("said", "says", "wrote") for word in closing)

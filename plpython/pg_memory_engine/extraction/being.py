@@ -1,0 +1,180 @@
+"""Read "I am ...": names, ages, jobs, traits, and the adjectives that stand for verbs."""
+
+from dataclasses import replace
+
+from . import lexicon, places, work
+from .claims import Claim, claim, claim_each, contrast, end_all, endings, literal
+from .clauses import Clause
+from .lexicon import words as word_set
+from .model import base_form
+from .parsing import Words
+from .phrases import after, core, cut, first, has_any, head, items, lowered, text_of, trim
+from .subjects import Who
+
+# An adjective and its preposition, as the predicate that they mean.
+_RELATIONAL = {
+    phrase.strip(): predicate
+    for predicate, phrases in {
+        "allergic_to": "allergic to, intolerant to, intolerant of",
+        "likes": "passionate about, obsessed with, fond of, crazy about, keen on, addicted to,"
+        " hooked on, fascinated by, fascinated with, interested in, big on, mad about, partial to",
+        "fears": "afraid of, scared of, terrified of, frightened of, petrified of",
+        "speaks": "fluent in",
+        "is_good_at": "good at, great at, skilled at, skilled in, excellent at",
+        "is_bad_at": "bad at, terrible at, awful at, horrible at",
+        "studies_at": "enrolled at",
+        "attends": "enrolled in",
+        "uses": "built on, built with, written in, hosted on, powered by, deployed on, backed by",
+    }.items()
+    for phrase in phrases.split(",")
+}
+_FANS = word_set("fan lover enthusiast buff addict fanatic junkie aficionado supporter sucker")
+_DEGREES = word_set("a an big huge massive avid great real total die hard - diehard major such")
+_DEGREES |= word_set("much of the biggest lifelong proud")
+_STATUSES = word_set("single married divorced engaged widowed separated")
+_OUT_OF_WORK = word_set("unemployed retired jobless")
+_LENGTHS = word_set("foot ft cm inch metre meter tall")
+_MEMBERSHIPS = lexicon.SCHOOLS | word_set(
+    """band army navy military marine force choir club team grade year relationship wheelchair debt
+    recovery therapy program programme diet medication disability sorority fraternity league twenty
+    thirty forty fifty sixty 20s 30s 40s 50s 60s 70s orchestra"""
+)
+_PEOPLES = ("an", "ish", "ese", "ch", "ic", "i", "ist", "ss", "k", "im", "u", "no", "na")
+
+
+def read_being(clause: Clause) -> list[Claim]:
+    """Return the claims of a clause whose verb is "be" and whose subject is a person."""
+    tail, rejected = contrast(trim(clause.tail))
+    found = endings(["is", "works_as", "diet"], rejected)
+    whole = _relational(clause, tail) or _located(clause, tail)
+    if whole is not None:
+        return found + whole
+    return found + [each for item in items(tail) for each in _complement(clause, item)]
+
+
+def _relational(clause: Clause, words: Words) -> list[Claim] | None:
+    """Read "allergic to nuts", "into jazz", "a big fan of jazz"."""
+    for at in range(min(len(words), 2)):
+        if predicate := _RELATIONAL.get(" ".join(lowered(words[at : at + 2]))):
+            return claim_each(clause, predicate, words[at + 2 :])
+    if first(words) == "into":
+        return claim_each(clause, "likes", words[1:])
+    fan, rest = cut(words, _FANS)
+    if first(rest[1:]) in ("of", "for") and set(lowered(fan)) <= _DEGREES:
+        return claim_each(clause, "likes", rest[2:])
+    return None
+
+
+def _located(clause: Clause, words: Words) -> list[Claim] | None:
+    """Read "based in Oslo", "from Peru", "employed by Pinecrest", "married to Sam"."""
+    opening, rest = first(words), words[1:]
+    if opening in ("based", "located", "settled") and first(rest) in ("in", "out"):
+        town = places.place_after(rest, frozenset(["in", "of"]))
+        if places.is_town(town):
+            return places.settle(clause, town, moved=clause.marks_change)
+        return claim(clause, "home", rest)
+    if opening == "from":
+        return claim(clause, "comes_from", rest)
+    if opening == "employed" and rest:
+        by = work.employer_in(rest, frozenset(["by", "with"]))
+        return work.employer(clause, by) + work.employment(clause, rest)
+    if opening in ("married", "engaged") and first(rest) == "to":
+        return literal(clause, "marital_status", opening) + claim(clause, "partner", rest[1:])
+    if opening in ("called", "named"):
+        return naming(clause, rest)
+    return None
+
+
+def naming(clause: Clause, name: Words) -> list[Claim]:
+    """File a name. One has several dogs or sons, so theirs says which one the speaker has."""
+    given = text_of(trim(contrast(name)[0])[:6])
+    if clause.subject.relation and given:
+        owned = f"{clause.subject.relation.partition(' named ')[0]} named {given}"
+        return [replace(each, subject="speaker") for each in literal(clause, "has", owned)]
+    return literal(clause, "name", given)
+
+
+def _complement(clause: Clause, words: Words) -> list[Claim]:
+    whole = _relational(clause, words) or _located(clause, words)
+    if whole is not None:
+        return whole
+    if words[0].is_number or (len(words) > 1 and words[1].is_number and words[0].tag != "DT"):
+        return _measure(clause, words)
+    if first(words) in ("in", "on"):
+        is_lasting = head(words[1:]) in _MEMBERSHIPS and first(words[1:]) != "this"
+        return claim(clause, "is", words) if is_lasting else []
+    if first(words) in ("a", "an", "the", "my") or core(words)[-1].tag in ("NN", "NNS"):
+        return _role(clause, words)
+    return _trait(clause, words)
+
+
+def _measure(clause: Clause, words: Words) -> list[Claim]:
+    said = lowered(words)
+    if has_any(words, _LENGTHS) or "'" in text_of(words):
+        return [] if has_any(words, {"away", "from"}) else literal(clause, "height", text_of(words))
+    if has_any(words, {"pound", "lb", "lbs", "kg", "kilo"}) and len(words) <= 3:
+        is_total = words[-1].lower not in ("overweight", "lighter", "heavier", "down", "up")
+        return literal(clause, "weight" if is_total else "is", text_of(words))
+    if "old" in said or (all(word.is_number or word.text == "-" for word in words)):
+        return literal(clause, "age", text_of(words)) if said != ["one"] else []
+    if said[:2] == ["one", "of"] or "pregnant" in said or "sober" in said or "my" in said:
+        return claim(clause, "is", words)
+    return []
+
+
+def _role(clause: Clause, words: Words) -> list[Claim]:
+    """Read a noun phrase: "a nurse at St Mary's", "a jazz fan", "a vegetarian"."""
+    noun = head(words)
+    if noun in lexicon.MOODS or has_any(words[:2], {"bit", "little", "tad"}):
+        return _trait(clause, words[2:]) if len(words) > 2 else []
+    if noun in lexicon.DIETS:
+        return literal(clause, "diet", noun)
+    if noun in _FANS:
+        liked = [word for word in core(words)[:-1] if word.lower not in _DEGREES]
+        return claim(clause, "likes", liked)
+    role, place = cut(words, work.AT)
+    if noun in lexicon.STUDENTS and first(place) == "at":
+        return claim(clause, "is", role) + work.school(clause, place[1:])
+    role, home = cut(role, {"living", "based"})
+    found = places.residence(clause, home[1:]) if home and clause.affirmed else []
+    if noun in lexicon.OCCUPATIONS or has_any(core(words), {"professional", "freelance"}):
+        name = work.employer_in(place)
+        if first(place) == "for" and not (work.has_capital(name) or first(name) in ("a", "an")):
+            name, role = [], words
+        named = work.employer(clause, name) if clause.affirmed else []
+        return work.roles(clause, role) + named + found
+    if first(words) == "the" and len(core(words)) == len(words) and words[1:2] != words[-1:]:
+        return claim(clause, "is", words) if words[1].tag == "JJS" else []
+    ended = endings(["works_as"], words) if clause.ended else []
+    return claim(clause, "is", role if home else words) + ended + found
+
+
+def _trait(clause: Clause, words: Words) -> list[Claim]:
+    """Read an adjective, or a name."""
+    words = trim(words)
+    if not words:
+        return []
+    last = core(words)[-1].lower
+    if last in lexicon.DIETS:
+        return literal(clause, "diet", last)
+    if last in _STATUSES and not after(words, ["in", "with", "from"]):
+        alone = clause.affirmed and last in ("single", "divorced", "widowed")
+        return (end_all("partner") if alone else []) + literal(clause, "marital_status", last)
+    if last in _OUT_OF_WORK:
+        return (end_all("works_at") if clause.affirmed else []) + claim(clause, "is", words)
+    if _is_name(words):
+        return naming(clause, words) if clause.subject.who is Who.SPEAKER else []
+    if last in lexicon.LASTING:
+        return claim(clause, "is", words)
+    is_plain = len(core(words)) == len(words) <= 3 and words[-1].tag in ("JJ", "NN", "NNP")
+    if not is_plain or last.endswith(("ed", "ing")) or has_any(words, lexicon.MOODS):
+        return []
+    return claim(clause, "is", words) if clause.affirmed or clause.ended else []
+
+
+def _is_name(words: Words) -> bool:
+    """Tell "I'm Ilse" from "I'm Dutch" and "I'm OK"."""
+    last = words[-1].lower
+    is_people = base_form(last, "adj") and (last.endswith(_PEOPLES) or words[-1].tag == "JJ")
+    is_title_case = all(word.text.istitle() for word in words)
+    return len(words) <= 2 and is_title_case and not is_people and last not in lexicon.MOODS

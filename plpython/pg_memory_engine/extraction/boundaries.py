@@ -1,0 +1,109 @@
+"""Find where a clause stops."""
+
+from . import lexicon
+from .lexicon import words as word_set
+from .parsing import Word, Words
+from .phrases import first, lowered
+
+_STOPS = word_set(". ! ? ; ( ) [ ] — – -- ... … :) :(")
+_LINKS = word_set(", and but or then &")
+_SUBORDINATORS = word_set(
+    "because cause cuz but although though if unless whereas which whenever however plus"
+)
+_MAYBE_SUBORDINATORS = word_set("so since as when while until after before where once")
+_SUBJECTS = word_set("i we he she they")
+_NEW_VOICE = word_set("what how do can could would any please lol haha")
+_FINITE = ("VBP", "VBZ", "VBD", "MD")
+
+
+def clause_end(sentence: Words, verb: Word) -> int:
+    """Return the position of the first word that no longer belongs to a verb's clause."""
+    for word in sentence[verb.at + 1 :]:
+        if _ends_clause(sentence, word, verb):
+            return word.at
+    return len(sentence)
+
+
+def coordinated_verb(sentence: Words, at: int, verb: Word) -> int | None:
+    """Return where a second verb of the same subject starts, if a link at `at` leads to one."""
+    start = at
+    while first(sentence[start:]) in _LINKS:
+        start += 1
+    other = next((word for word in sentence[start:] if not _is_adverb(word)), None)
+    if start == at or other is None or not other.verb or _opens_question(sentence, other):
+        return None
+    main = other.head if other.dep in ("aux", "auxpass") else other
+    if other.is_gerund:
+        return start if verb.is_gerund and main.dep == "conj" and main.head is verb else None
+    if other.lower in ("am", "have") and first(sentence[verb.at + 1 :]) != "to":
+        return start
+    if not other.is_verb or (start == at + 1 and sentence[at].text == "," and other.tag == "VBN"):
+        return None
+    is_linked = main.dep == "conj" and main.head is verb
+    agrees = other.tag in _FINITE and (other.tag == "VBZ") == (verb.tag == "VBZ")
+    return start if is_linked or agrees else None
+
+
+def _is_adverb(word: Word) -> bool:
+    return word.lower in lexicon.ADVERBS or word.lower == "no"
+
+
+def _ends_clause(sentence: Words, word: Word, verb: Word) -> bool:
+    previous, rest = sentence[word.at - 1], sentence[word.at + 1 :]
+    if word.text == ":" or word.text == "-":
+        return bool(word.space or previous.space)
+    if word.text in _STOPS or word.lower in _SUBORDINATORS or _is_emoji(word):
+        return True
+    if word.lower in _LINKS:
+        if coordinated_verb(sentence, word.at, verb) is not None or _starts_clause(rest):
+            return True
+        return word.text == "," and not _continues_list(sentence, word, verb)
+    if word.lower in _MAYBE_SUBORDINATORS:
+        is_complement = word.lower == "when" and previous is verb
+        return not is_complement and (word.dep == "mark" or _starts_clause(rest))
+    if word.lower in _SUBJECTS:
+        is_relative = previous.lower in ("that", "when") or word.head.dep == "relcl"
+        return not (is_relative or word.is_capitalised or previous is verb)
+    return word.lower in _NEW_VOICE and previous is not verb and _opens_question(sentence, word)
+
+
+def _is_emoji(word: Word) -> bool:
+    return word.is_mark and word.text[0] >= "\u2600"
+
+
+def _opens_question(sentence: Words, word: Word) -> bool:
+    return word.lower in ("lol", "haha", "please") or (
+        word.lower in lexicon.QUESTION_OPENERS
+        and not {"you", "yourself", "your", "yours"}.isdisjoint(lowered(sentence[word.at :][:3]))
+    )
+
+
+def _starts_clause(words: Words) -> bool:
+    """Tell whether a subject and its verb, or a question, come next."""
+    for word in words[:8]:
+        if word.lower in _SUBJECTS or word.tag in ("WP", "WRB", "EX"):
+            return True
+        if word.dep in ("nsubj", "nsubjpass", "csubj"):
+            return word.head.dep != "relcl"
+        if word.lower in _LINKS - {"and"} or word.is_verb or word.tag == "IN" or word.is_mark:
+            return False
+        if word.lower == "and" and word is not words[0]:
+            return False
+    return False
+
+
+def _continues_list(sentence: Words, comma: Word, verb: Word) -> bool:
+    """Tell the commas of "tea, jam and toast" and "Austin, Texas" from one before an aside."""
+    previous, rest = sentence[comma.at - 1], sentence[comma.at + 1 :]
+    if not rest or first(rest) in lexicon.ADVERBS - {"not"} or rest[0].tag == "IN":
+        return False
+    if first(rest) in ("and", "or", "not") or (previous.tag == "JJ" and rest[0].dep == "amod"):
+        return True
+    length = next((at for at, w in enumerate(rest) if w.lower in _LINKS or w.text in _STOPS), 9)
+    member, following = rest[:length], rest[length:]
+    if length > 4 or any(word.tag in _FINITE and word.dep != "conj" for word in member):
+        return False
+    if first(following) in ("and", "or", ",") and not _starts_clause(following[1:]):
+        return True
+    is_conjunct = any(word.dep == "conj" and word.head.at > verb.at for word in member)
+    return is_conjunct or (previous.is_capitalised and all(w.is_capitalised for w in member))

@@ -1,0 +1,66 @@
+"""What the rules make of a clause, before it is worded and dated."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from .clauses import Clause
+from .parsing import Words
+from .phrases import cut, first, items, shortened, text_of, trim
+from .worth import is_informative
+
+_CONTRASTS = frozenset(["instead", "rather", "not"])
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement about the clause's subject, unless it names another `subject`."""
+
+    predicate: str
+    object: str
+    negated: bool = False
+    ended: bool = False
+    is_event: bool = False
+    subject: str = ""
+    # The object's place in the sentence, where it is one run of words.
+    words: Words = field(default_factory=list, compare=False)
+
+
+def claim(clause: Clause, predicate: str, words: Words) -> list[Claim]:
+    """Return one claim, as affirmed, denied or ended as its clause, if the object is worth it."""
+    words = shortened(trim(words))
+    if not is_informative(words):
+        return []
+    return [Claim(predicate, text_of(words), clause.negated, clause.ended, words=words)]
+
+
+def claim_each(clause: Clause, predicate: str, words: Words) -> list[Claim]:
+    """Return a claim for each member of a list, after ending what it is said to replace."""
+    chosen, rejected = contrast(words)
+    return endings([predicate], rejected) + [
+        found for item in items(chosen) for found in claim(clause, predicate, item)
+    ]
+
+
+def literal(clause: Clause, predicate: str, value: str) -> list[Claim]:
+    """Return a claim whose object the caller has already judged."""
+    return [Claim(predicate, value, clause.negated, clause.ended)] if value else []
+
+
+def endings(predicates: Iterable[str], words: Words) -> list[Claim]:
+    """End each listed thing under every predicate that may hold it."""
+    things = [text_of(item) for item in items(words) if is_informative(item)]
+    return [Claim(predicate, thing, ended=True) for predicate in predicates for thing in things]
+
+
+def end_all(*predicates: str) -> list[Claim]:
+    """End whatever value the predicates have."""
+    return [Claim(predicate, "", ended=True) for predicate in predicates]
+
+
+def contrast(words: Words) -> tuple[Words, Words]:
+    """Split "Helix instead of Vim" or "Ghent, not Turin" into what holds and what does not."""
+    chosen, rejected = cut(words, _CONTRASTS)
+    if not trim(chosen) or first(rejected[1:]) in ("just", "only"):
+        return trim(chosen) or words, []
+    rejected = rejected[1:]
+    return trim(chosen), rejected[1:] if first(rejected) in ("of", "than", "in", "at") else rejected

@@ -1,0 +1,47 @@
+"""Read what happened or is planned."""
+
+from . import lexicon
+from .claims import Claim
+from .clauses import Clause, Tense
+from .lexicon import words as word_set
+from .phrases import first, has_any, head, shortened, text_of, trim
+from .worth import is_informative
+
+_RECENT = word_set("just recently finally lately")
+_PARTICLES = word_set("up out off back away")
+_PLANNING = word_set("plan schedule book organize organise host")
+# What ran or failed a minute ago is the work of the conversation, not something to remember.
+_TRANSIENT = word_set("try ask check notice realize realise mean forget decide feel wonder look")
+
+
+def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
+    """Return the event that a clause tells of, if something makes it stand out.
+
+    That is a date, a name, a change in what holds, or a verb that is seldom used of trifles.
+    """
+    verb, tail = clause.group[-1], trim(clause.tail)
+    is_idle = verb.verb in lexicon.IDLE_VERBS or verb.verb in _TRANSIENT
+    if clause.negated or (is_idle and not (dated and verb.verb in ("see", "try"))):
+        return []
+    if verb.verb == "be" and not changed and not _was_somewhere(clause):
+        return []
+    predicate = verb.lower
+    if first(tail) in _PARTICLES:
+        predicate, tail = f"{predicate}_{tail[0].lower}", tail[1:]
+    tail = shortened(trim(tail))
+    named = any(word.is_capitalised for word in tail)
+    if clause.tense in (Tense.FUTURE, Tense.PROGRESSIVE, Tense.PRESENT) and not clause.ended:
+        is_planned = verb.verb in _PLANNING and (named or head(tail) in lexicon.OCCASIONS)
+        notable = dated or is_planned or (verb.verb in lexicon.MILESTONES and named)
+    else:
+        notable = dated or named or changed or clause.says(_RECENT)
+        notable = notable or verb.verb in lexicon.MILESTONES
+    bare = tail[1:] if first(tail) in lexicon.PREPOSITIONS - {"to"} or named else tail
+    if not notable or not (is_informative(bare or tail) or (changed and not tail)):
+        return []
+    return [Claim(predicate, text_of(tail) or verb.text, is_event=True)]
+
+
+def _was_somewhere(clause: Clause) -> bool:
+    is_place = first(clause.tail) in ("in", "at", "to", "a", "an")
+    return is_place and not has_any(clause.tail, lexicon.MOODS | {"bit", "little"})

@@ -1,0 +1,117 @@
+"""Parse sentences into plain objects, and mend the parser's usual slips on chat text."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from . import lexicon
+from .model import base_form, pipeline
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_CONTRACTIONS = {"'m": "be", "'re": "be", "'ve": "have", "n't": "not", "ca": "can", "wo": "will"}
+# Forms that the dictionary lists as verbs of their own, or reads the less likely way.
+_VERB_FORMS = {"am": "be", "ai": "be", "singing": "sing", "does": "do", "feed": "feed"}
+
+
+@dataclass(eq=False, slots=True)
+class Word:
+    """A token with its Penn tag and its place in the dependency tree."""
+
+    at: int
+    offset: int
+    text: str
+    space: str
+    tag: str
+    dep: str
+    head: "Word" = field(init=False, repr=False)
+    lower: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.lower = self.text.lower()
+
+    @property
+    def verb(self) -> str:
+        """The verb that this is a form of, or ''."""
+        if self.lower == "'s":
+            return "be" if self.is_verb else ""
+        known = _CONTRACTIONS.get(self.lower) or _VERB_FORMS.get(self.lower)
+        return known or base_form(self.lower, "verb") or ""
+
+    @property
+    def noun(self) -> str:
+        """The singular of this word, or the word itself."""
+        return base_form(self.lower, "noun") or self.lower
+
+    @property
+    def is_verb(self) -> bool:
+        return self.tag.startswith("VB") or self.tag == "MD"
+
+    @property
+    def is_mark(self) -> bool:
+        return not any(map(str.isalnum, self.text))
+
+    @property
+    def is_capitalised(self) -> bool:
+        """Whether it has a capital that its position does not explain."""
+        if self.lower in (self.text, "i"):
+            return False
+        return self.at > 0 or self.tag.startswith("NNP")
+
+    @property
+    def is_gerund(self) -> bool:
+        return self.lower.endswith("ing") and self.verb not in ("", self.lower)
+
+    @property
+    def is_number(self) -> bool:
+        return self.tag == "CD" or self.text[0].isdigit()
+
+
+Words = list[Word]
+
+
+def parse(sentences: list[str]) -> list[Words]:
+    """Parse each text as one sentence."""
+    nlp = pipeline()
+    # Outside a memory zone, every word ever seen would stay in the vocabulary.
+    with nlp.memory_zone():
+        docs = nlp.pipe(map(_one_sentence, map(nlp.make_doc, sentences)), batch_size=64)
+        return [_mended(_words(doc)) for doc in docs]
+
+
+def _one_sentence(doc: "Doc") -> "Doc":
+    for token in doc[1:]:
+        token.is_sent_start = False
+    return doc
+
+
+def _words(doc: "Doc") -> Words:
+    words = [Word(t.i, t.idx, t.text, t.whitespace_, t.tag_, t.dep_) for t in doc]
+    for word, token in zip(words, doc, strict=True):
+        word.head = words[token.head.i]
+    return words
+
+
+def _mended(words: Words) -> Words:
+    """Give a verb to the subjects of "I bike to work" and "my dad coaches football"."""
+    has_verb = any(word.tag in ("VBZ", "VBP", "VBD", "MD") for word in words)
+    for word in words:
+        if word.lower in ("i", "we"):
+            verb = _next_but_adverbs(words, word)
+            if verb and verb.verb and not verb.is_verb and verb.dep != "neg":
+                _make_subject(word, verb, "VBP" if verb.verb == verb.lower else "VBD")
+        elif not has_verb and word.noun in lexicon.RELATIONS:
+            verb = _next_but_adverbs(words, word)
+            if verb and verb.verb and word.lower.endswith("s") != verb.lower.endswith("s"):
+                _make_subject(word, verb, "VBZ")
+                has_verb = True
+    return words
+
+
+def _next_but_adverbs(words: Words, after: Word) -> Word | None:
+    return next((word for word in words[after.at + 1 :] if word.lower not in lexicon.ADVERBS), None)
+
+
+def _make_subject(subject: Word, verb: Word, tag: str) -> None:
+    subject.dep, subject.head = "nsubj", verb
+    verb.tag, verb.dep, verb.head = tag, "ROOT", verb

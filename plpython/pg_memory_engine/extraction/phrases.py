@@ -1,0 +1,151 @@
+"""Cut, trim and split runs of words.
+
+The parser is right about clauses far more often than about what a phrase attaches to, so an
+object is a run of neighbouring words and not a subtree.
+"""
+
+from collections.abc import Container
+
+from . import lexicon
+from .lexicon import words as word_set
+from .parsing import Word, Words
+
+MAX_OBJECT_WORDS = 12
+
+_SEPARATORS = word_set(", and or nor &")
+_AFTER_CORE = lexicon.PREPOSITIONS | word_set("called named that who which when every each ,")
+_DANGLING = lexicon.PREPOSITIONS - word_set("out up off around") | _SEPARATORS
+_DANGLING |= word_set("a an the my our just only so very")
+_KEPT_MARKS = word_set("+ ++ # % $")
+_DURATION_WORDS = lexicon.TIME_UNITS | word_set(
+    "a an the about around almost over nearly few couple of several many some past last long half"
+    " and quite more than now so"
+)
+
+
+def text_of(words: Words) -> str:
+    """Return the words as they were spaced."""
+    text = "".join(
+        word.text + (word.space if following.at == word.at + 1 else " ")
+        for word, following in zip(words, [*words[1:], *words[-1:]], strict=True)
+    ).strip()
+    return text.replace('"', "") if text.count('"') % 2 else text
+
+
+def lowered(words: Words) -> list[str]:
+    return [word.lower for word in words]
+
+
+def first(words: Words) -> str:
+    """Return the first word in lower case, or ''."""
+    return words[0].lower if words else ""
+
+
+def has_any(words: Words, wanted: Container[str]) -> bool:
+    """Tell whether one of the words, or its singular, is wanted."""
+    return any(word.lower in wanted or word.noun in wanted for word in words)
+
+
+def cut(words: Words, markers: Container[str]) -> tuple[Words, Words]:
+    """Split before the first marker. One inside a hyphenated word does not count."""
+    for at, word in enumerate(words):
+        if word.lower in markers and not _is_hyphenated(words, at):
+            return words[:at], words[at:]
+    return words, []
+
+
+def after(words: Words, markers: Container[str], until: Container[str] = ()) -> Words:
+    """Return what follows the first marker, as far as one of `until`."""
+    return trim(cut(cut(words, markers)[1][1:], until)[0])
+
+
+def core(words: Words) -> Words:
+    """Return a phrase without the modifiers that follow its noun."""
+    return words[:1] + cut(words[1:], _AFTER_CORE)[0]
+
+
+def head(words: Words) -> str:
+    """Return the singular noun that a phrase is about, or ''."""
+    return next((word.noun for word in reversed(core(words)) if not word.is_mark), "")
+
+
+def trim(words: Words) -> Words:
+    """Drop fillers, durations and loose marks from the ends of a phrase."""
+    while words and (words[0].lower in lexicon.ADVERBS or _is_loose(words[0])):
+        if words[0].is_capitalised or first(words) in lexicon.NEGATIONS:
+            break
+        words = words[1:]
+    while length := _trailing_filler(words):
+        words = words[:-length]
+    return words
+
+
+def shortened(words: Words) -> Words:
+    """Cut a long phrase before a modifier. One that cannot be cut short comes back empty."""
+    if len(words) <= MAX_OBJECT_WORDS:
+        return words
+    ends = [at for at in range(1, MAX_OBJECT_WORDS + 1) if words[at].lower in _AFTER_CORE]
+    ends = [at for at in ends if words[at].lower != "of" and words[at - 1].tag.startswith("NN")]
+    return trim(words[: max(ends, default=0)])
+
+
+def items(words: Words) -> list[Words]:
+    """Split a list into its members: "two cats and a dog"."""
+    found: list[Words] = [[]]
+    for at, word in enumerate(words):
+        if word.lower in _SEPARATORS and _separates(found[-1], words[at:]):
+            found.append([])
+        else:
+            found[-1].append(word)
+    return [item for item in map(trim, found) if item]
+
+
+def _separates(left: Words, rest: Words) -> bool:
+    right = cut(rest[1:], _SEPARATORS)[0]
+    if not left or not right:
+        return not left or first(rest) == ","
+    if f"{left[-1].lower} {right[0].lower}" in lexicon.FIXED_PAIRS:
+        return False
+    if left[-1].tag == "JJ" and right[0].tag == "JJ" and right[-1].tag.startswith("NN"):
+        return False
+    leads_with_verb = len(left) > 1 and (left[0].is_gerund or first(left) == "to")
+    if len(core(left)) == len(left) and not leads_with_verb:
+        return True
+    if left[0].is_gerund and right[0].is_gerund:
+        return True
+    top = next(word for word in left if word.head not in left or word.head is word)
+    return any(word.dep == "conj" and word.head is top for word in right)
+
+
+def _is_hyphenated(words: Words, at: int) -> bool:
+    touches_left = at > 0 and words[at - 1].text == "-" and not words[at - 1].space
+    return touches_left or (not words[at].space and first(words[at + 1 :]) == "-")
+
+
+def _is_loose(word: Word) -> bool:
+    return word.is_mark and word.text not in _KEPT_MARKS
+
+
+def _trailing_filler(words: Words) -> int:
+    """Return how many words at the end say nothing about the object."""
+    if not words:
+        return 0
+    tail = lowered(words[-4:])
+    for length in range(len(tail), 0, -1):
+        if " ".join(tail[-length:]) in lexicon.FILLERS and not words[-1].is_capitalised:
+            return length
+    if _is_loose(words[-1]) or (words[-1].lower in _DANGLING and not words[-1].is_capitalised):
+        return 1
+    return _duration(words)
+
+
+def _duration(words: Words) -> int:
+    """Return the length of a closing "for ten years" or "since 2019"."""
+    if since := cut(words, ["since"])[1]:
+        return len(since)
+    for length, word in enumerate(reversed(words), 1):
+        if word.lower == "for":
+            return length if has_any(words[-length:], lexicon.TIME_UNITS) else 0
+        if not (word.is_number or has_any([word], _DURATION_WORDS)):
+            break
+    return 0

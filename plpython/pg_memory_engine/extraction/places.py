@@ -1,0 +1,91 @@
+"""Where somebody lives."""
+
+from functools import cache
+from importlib.resources import files
+
+from . import lexicon
+from .claims import Claim, claim, claim_each, contrast, end_all, endings
+from .clauses import Clause
+from .lexicon import words as word_set
+from .parsing import Words
+from .phrases import after, cut, first, has_any, head, lowered, text_of, trim
+
+_WHERE = word_set("in on at near by outside close next off above across with alone abroad down")
+_NEXT_PART = lexicon.PREPOSITIONS - {"of"} | word_set("and that where not instead")
+_NOT_TOWNS = lexicon.DWELLINGS | word_set(
+    """fear poverty luxury peace pain denial hope harmony town country countryside city suburb
+    village wood mountain desert jeans sweatpants pajamas pyjamas moment present past world housing
+    accommodation campus downtown neighborhood neighbourhood middle north south east west centre
+    center marketing sales finance management engineering night day shift bed kitchen room hall
+    college school university street avenue road lane floor team department office"""
+)
+_COUNTRIES = word_set(
+    "us usa u.s. u.s.a. america uk u.k. england scotland wales britain holland korea states"
+) | {"united kingdom", "south korea"}
+
+
+def residence(clause: Clause, words: Words) -> list[Claim]:
+    """Read what follows "live": a town, a kind of home, and the company."""
+    words, rejected = contrast(trim(words))
+    where, company = cut(words, ["with"])
+    if not clause.affirmed and company and where:
+        return claim(clause, "lives_with", company[1:])
+    found = endings(["lives_in"], rejected)
+    town = _town_in(where) or _town_in(company)
+    if town:
+        found += settle(clause, town, moved=clause.marks_change)
+        where, company = ([w for w in part if w.at < town[0].at] or [] for part in (where, company))
+    if not _WHERE.isdisjoint(lowered(trim(where)[:3])):
+        found += claim(clause, "home", where)
+    return found + claim_each(clause, "lives_with", trim(company[1:]))
+
+
+def settle(clause: Clause, town: Words, *, moved: bool) -> list[Claim]:
+    """File a place. A country does not contradict a town, unless the speaker has moved."""
+    if clause.adds:
+        return claim(clause, "also_lives_in", town)
+    predicate, other = "lives_in", "lives_in_country"
+    if _is_country(town):
+        predicate, other = other, predicate
+    return (end_all(other) if moved else []) + claim(clause, predicate, town)
+
+
+def is_town(words: Words) -> bool:
+    """Tell a place's name from a description, also in lower case."""
+    if not words or words[0].tag == "PRP$" or words[0].is_number or first(words) in ("a", "an"):
+        return False
+    if _is_country(words):
+        return True
+    if words[-1].is_capitalised:
+        return head(words) not in ("street", "avenue", "road", "lane")
+    if first(words) == "the":
+        return words[-1].tag.startswith("NNP") and head(words) not in _NOT_TOWNS
+    is_name = head(words) not in _NOT_TOWNS or (len(words) > 1 and words[-1].lower == "city")
+    return is_name and not words[-1].is_gerund and not has_any(words, lexicon.TALK)
+
+
+def place_after(words: Words, markers: frozenset[str]) -> Words:
+    """Return the phrase that a preposition introduces."""
+    return after(words, markers, _NEXT_PART)
+
+
+def _town_in(words: Words) -> Words:
+    """Return the first name that follows an "in"."""
+    while words := cut(words, ["in"])[1]:
+        if is_town(place := place_after(words, frozenset(["in"]))):
+            return place
+        words = words[1:]
+    return []
+
+
+def _is_country(words: Words) -> bool:
+    return text_of(words).lower().removeprefix("the ") in _countries()
+
+
+@cache
+def _countries() -> frozenset[str]:
+    """The names of countries, from the time zone database."""
+    table = files("tzdata").joinpath("zoneinfo/iso3166.tab").read_text(encoding="utf-8")
+    rows = (line.split("\t") for line in table.lower().splitlines() if not line.startswith("#"))
+    # These are towns too.
+    return frozenset(name for _, name in rows) - {"singapore", "hong kong", "monaco"} | _COUNTRIES

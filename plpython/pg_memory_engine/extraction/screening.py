@@ -1,0 +1,133 @@
+"""Choose the sentences of a turn in which its speaker may assert something.
+
+Parsing is nearly all of the cost of extraction, so what can be ruled out by its words is ruled
+out here.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from . import lexicon
+from .lexicon import words
+from .model import is_english
+from .sentences import prose, split_sentences
+from .spelling import respell
+
+MAX_SENTENCES = 60
+MAX_SENTENCE_CHARACTERS = 600
+
+_QUOTATION = re.compile(
+    r"""["“«][^"“”«»]{0,2000}(?:["”»]|$)|(?<![\w ])['‘].{1,600}?['’](?!\w)"""
+    r"""|(?<= )['‘](?=\w\w\w|I\b).{1,600}?['’](?!\w)|`[^`\n]*`""",
+    re.DOTALL,
+)
+# Quoted mail, indented or punctuated code, tables, and lines of a transcript.
+_FOREIGN_LINE = re.compile(r"^(?:[>#|]|//|--|/\*| {4}|\t|.*(?:[{}]|==|\w\(\S*\)|\w = |</))")
+_SPEAKER_LABEL = re.compile(r"^\[?[\w .]{1,24}\]?: ", re.MULTILINE)
+# After one of these, "I" is somebody else.
+_CHANGE_OF_VOICE = re.compile(
+    r"\b(?:role[- ]?play(?! games)|let'?s (?:pretend|say|imagine|play a game)|in character"
+    r"|act as (?:an?|my|if)\b|hypothetically|for the sake of argument)"
+    r"|(?:^|[.!?,] |\b(?:please|you|now) )(?:pretend|imagine (?:that|you|i|we)\b|suppose\b)"
+    r"|^\W*(?:dear \w|subject:|you are (?:now )?(?:an?|my) )"
+    r"|\b(?:translate|proofread|re-?write|rephrase|paraphrase|summari[sz]e|correct|edit|fix|improve"
+    r"|review|check|classify|analy[sz]e|continue|reply|respond|write|draft|following|wrote|says"
+    r"|said|reads|example|sample|lyrics|quote|transcript|excerpt|e-?mail|message|letter|essay"
+    r"|story|poem|paragraph|sentence|bio)\b(?<!i said)(?<!my email)[^.!?:\n]{0,80}:(?:\s|$)"
+    r"|\b(?:the following|(?:text|passage|article|e-?mail|letter) below)\b(?! (?:day|week|year))"
+    r"|^(?:(?:please|can you|could you) )?(?:translate|proofread|re-?write|rephrase|paraphrase"
+    r"|summari[sz]e)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_JOKE = re.compile(r"\b(?:just (?:kidding|joking)|jk|yeah,? right)\b|\s/s\b", re.IGNORECASE)
+_TOKEN = re.compile(r"[^\W\d_]+|'[a-z]+")
+
+_OWNERS = words("my our")
+_SUBJECTS = words("i we")
+_OTHERS_VERBS = words("lives works moved relocated allergic name")
+_BEFORE_VERB = lexicon.ADVERBS | words("am 'm are 're 've have been was were do don did didn 't")
+_IDLE = lexicon.IDLE_VERBS | lexicon.MOODS | words("'d would could should might may must")
+_IDLE |= words("thinking wondering hoping thought")
+_PLAIN_VERBS = words("use like love have live work am 'm 've prefer switched migrated moved play")
+
+
+def assertive_sentences(content: str) -> list[tuple[str, str]]:
+    """Return the sentences worth parsing, each as it was written and as respelled."""
+    return list(islice(_candidates(content), MAX_SENTENCES))
+
+
+def _candidates(content: str) -> Iterator[tuple[str, str]]:
+    text = _own_voice(prose(content))
+    after_person = False
+    for sentence in split_sentences(text):
+        if len(sentence) > MAX_SENTENCE_CHARACTERS:
+            continue
+        respelled = respell(sentence)
+        tokens = _TOKEN.findall(respelled)
+        lowered = [token.lower() for token in tokens]
+        continues = after_person and lowered[:1] in (["he"], ["she"], ["his"], ["her"])
+        if (continues or _may_assert(lowered, respelled)) and _is_english(tokens, lowered):
+            yield sentence, respelled
+        after_person = not lexicon.RELATIONS.isdisjoint(lowered)
+
+
+def _own_voice(text: str) -> str:
+    """Return the text without what its writer quotes, pastes, or says in play."""
+    if _JOKE.search(text):
+        return ""
+    if change := _CHANGE_OF_VOICE.search(text):
+        text = text[: change.start()]
+    labels = list(islice(_SPEAKER_LABEL.finditer(text), 2))
+    if len(labels) > 1:
+        text = text[: labels[0].start()]
+    text = "\n".join(line for line in text.split("\n") if not _FOREIGN_LINE.match(line))
+    return _QUOTATION.sub(lambda found: found[0] if _is_title(found[0]) else "\n", text)
+
+
+def _is_title(quotation: str) -> bool:
+    tokens = _TOKEN.findall(quotation)
+    if (_SUBJECTS | _OWNERS).isdisjoint(map(str.lower, tokens)):
+        return len(tokens) <= 8
+    return 1 < len(tokens) <= 8 and all(token[0].isupper() for token in tokens[:2])
+
+
+def _may_assert(tokens: list[str], sentence: str) -> bool:
+    is_question = sentence.endswith("?") and tokens and tokens[0] in lexicon.QUESTION_OPENERS
+    if is_question and lexicon.REASONS.isdisjoint(tokens):
+        return False
+    for at, token in enumerate(tokens):
+        if token in _SUBJECTS:
+            verb = next((word for word in tokens[at + 1 :] if word not in _BEFORE_VERB), "")
+            if verb not in _IDLE:
+                return True
+        elif (token in _OWNERS and _may_be_about(tokens, at)) or token in _OTHERS_VERBS:
+            return True
+    return False
+
+
+def _may_be_about(tokens: list[str], at: int) -> bool:
+    """Tell whether the "my ..." at a position is a subject, a favourite or somebody."""
+    following = tokens[at + 1 : at + 5]
+    return (
+        at == 0
+        or tokens[at - 1] not in lexicon.PREPOSITIONS
+        or not lexicon.FAVOURITES.isdisjoint(following)
+        or not lexicon.RELATIONS.isdisjoint(following[:2])
+    )
+
+
+def _is_english(tokens: list[str], lowered: list[str]) -> bool:
+    """Other languages have the words "I", "we", "my" and "im" too."""
+    common = [token for token in tokens if token.islower() and token[0] != "'"]
+    unknown = sum(not is_english(token) for token in common)
+    if unknown * 5 < len(common) * 2:
+        return True
+    return (
+        any(
+            first in _SUBJECTS and second in _PLAIN_VERBS and (second != "'m" or unknown < 2)
+            for first, second in zip(lowered, lowered[1:], strict=False)
+        )
+        or not lexicon.FAVOURITES.isdisjoint(lowered)
+        or lowered[:3] == ["my", "name", "is"]
+    )

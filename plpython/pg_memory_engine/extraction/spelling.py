@@ -1,0 +1,62 @@
+"""Respell chat English the way that the parser saw it in training."""
+
+import re
+
+from .lexicon import words
+
+_NEGATED = words("do does did is are was were have has had ca wo could would should ai")
+_RESPELLED = {
+    "i": "I",
+    "im": "I'm",
+    "iam": "I am",
+    "ive": "I've",
+    "weve": "we've",
+    "cannot": "can't",
+    "gonna": "going to",
+    "wanna": "want to",
+    "u": "you",
+    "ur": "your",
+    "luv": "love",
+    "fav": "favourite",
+    "fave": "favourite",
+    "alot": "a lot",
+    "whats": "what's",
+    "thats": "that's",
+    "hes": "he's",
+    "shes": "she's",
+    **{f"{verb}nt": f"{verb}n't" for verb in _NEGATED},
+}
+_WORD = re.compile(r"(?<![\w./@-])[A-Za-z]+(?![\w/@-]|\.\w)")
+# "i m", "don t", "dog ' s", "do n't": an apostrophe that was dropped or set apart.
+_LOOSE_CONTRACTION = re.compile(
+    r"\b(i|we) '? ?(m|ve|ll|d|re)\b|(?<=[a-z])(n) '? ?(t)\b(?![ -]shirt)|(\w) ' ?(s)\b"
+    r"|\b(he|she|it|that|what) (s)\b",
+    re.IGNORECASE,
+)
+_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?;:](?: |$)|n't)")
+# Chat drops the subject: "Just moved to Lyon."
+_DROPPED_SUBJECT = re.compile(
+    r"^((?:\w+(?: \w+)?[,:] )?)((?:just|recently|finally|also|currently|still) )?"
+    r"(moved|relocated|started|quit|switched|migrated|stopped|sold|bought|adopted|joined|went|gave"
+    r"|got(?= (?:an?|my|married|engaged) )|(been)|(living|working|based|allergic)(?= (?:in|at|to) )"
+    r"|no longer|used to)\b",
+    re.IGNORECASE,
+)
+
+
+def respell(sentence: str) -> str:
+    """Return the sentence with standard apostrophes, spacing and a subject."""
+    text = " ".join(sentence.replace("’", "'").split())
+    if text.isupper():
+        text = text.lower()
+    text = _LOOSE_CONTRACTION.sub(lambda found: "'".join(filter(None, found.groups())), text)
+    text = _SPACE_BEFORE_MARK.sub("", text)
+    text = _WORD.sub(lambda found: _RESPELLED.get(found[0].lower(), found[0]), text)
+    text = _DROPPED_SUBJECT.sub(_with_subject, text)
+    return text + "." if text[-1:].isalnum() else text
+
+
+def _with_subject(found: re.Match[str]) -> str:
+    lead, adverb, verb, perfect, state = found.groups("")
+    subject = "I've" if perfect else "I'm" if state else "I"
+    return f"{lead}{subject} {adverb.lower()}{verb.lower()}"

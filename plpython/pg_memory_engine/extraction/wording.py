@@ -1,0 +1,126 @@
+"""Put a claim into one sentence that can be read without its conversation."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from ..dates import Period
+from .parsing import Word, Words
+from .phrases import text_of
+from .subjects import OWNERS, Who
+
+if TYPE_CHECKING:
+    from .claims import Claim
+    from .clauses import Clause
+
+_IRREGULAR = {"be": "is", "have": "has", "do": "does", "go": "goes"}
+_PRONOUNS = {
+    **dict.fromkeys(["i", "we"], "they"),
+    **dict.fromkeys(["me", "us"], "them"),
+    **dict.fromkeys(["my", "our"], "their"),
+    **dict.fromkeys(["mine", "ours"], "theirs"),
+    **dict.fromkeys(["myself", "ourselves"], "themselves"),
+    "am": "are",
+    "'m": "'re",
+}
+_CONTRACTED = {"'ll": "will", "'d": "had", "were": "was"}
+_VERB_PHRASES = {
+    "name": "is named",
+    "age": "is",
+    "diet": "is",
+    "height": "is",
+    "weight": "weighs",
+    "marital_status": "is",
+    "partner": "is with",
+    "home": "lives",
+    "lives_in_country": "lives in",
+    "allergic_to": "is allergic to",
+    "born_in": "was born in",
+    "drives_car": "drives",
+    "does": "practises",
+}
+
+
+def third_person(verb: str) -> str:
+    """Return "teaches" for "teach"."""
+    if verb in _IRREGULAR:
+        return _IRREGULAR[verb]
+    if verb.endswith(("s", "sh", "ch", "x", "z")):
+        return verb + "es"
+    return verb[:-1] + "ies" if verb[-1] == "y" and verb[-2:-1] not in "aeou" else verb + "s"
+
+
+def word_claim(claim: "Claim", siblings: list["Claim"], clause: "Clause", speaker: str) -> str:
+    """Retell the clause, unless that would repeat a sibling claim, which may end on its own."""
+    facts = [each for each in siblings if not each.ended]
+    if claim.is_event or claim.ended or facts == [claim] and not _is_aside(claim, clause):
+        return _retold(clause, clause.tail, speaker)
+    listed = all(each.predicate == claim.predicate and each.words for each in facts)
+    if listed and claim.words and claim.words[0] in clause.tail:
+        lead = [word for word in clause.tail if word.at < facts[0].words[0].at]
+        return _retold(clause, lead + claim.words, speaker)
+    subject = speaker if claim.subject else clause.subject.name
+    verb = _VERB_PHRASES.get(claim.predicate, claim.predicate.replace("_", " "))
+    value = " ".join(_PRONOUNS.get(word, word) for word in claim.object.split())
+    denial = "It is not so that " if claim.negated else ""
+    return _sentence(f"{denial}{subject} {verb} {value}")
+
+
+def with_date(sentence: str, period: Period) -> str:
+    """Add the days that "last week" meant when it was said."""
+    first, last = period.start.date(), (period.end - timedelta(seconds=1)).date()
+    return f"{sentence[:-1]} ({first if first == last else f'{first} to {last}'})."
+
+
+def _is_aside(claim: "Claim", clause: "Clause") -> bool:
+    """Tell whether a claim was only implied by its clause, as that of "my dog Rex" is."""
+    is_before = bool(claim.words) and claim.words[0].at < clause.subject.words[0].at
+    return is_before or (bool(claim.subject) and claim.predicate == "has")
+
+
+def _retold(clause: "Clause", tail: Words, speaker: str) -> str:
+    subject = clause.subject
+    if not clause.affirmed:
+        # The negation of "I am not" was taken out of the tail.
+        end = tail[0].at if tail else clause.end
+        tail = clause.sentence[clause.group[-1].at + 1 : end] + tail
+    rest = clause.group + tail
+    if subject.who is Who.SPEAKER:
+        return _sentence(f"{speaker} {text_of(_shifted(_agreeing(rest), None))}")
+    if subject.words[0].lower in ("he", "she"):
+        return _sentence(f"{subject.name} {text_of(_shifted(_agreeing(rest), None))}")
+    owner = subject.name if subject.words[0].lower in ("his", "her") else speaker
+    return _sentence(text_of(_shifted(subject.words + rest, owner)))
+
+
+def _agreeing(words: Words) -> Words:
+    """Make the first verb agree with a singular subject."""
+    for at, word in enumerate(words):
+        if word.is_verb or word.lower in _CONTRACTED:
+            return [*words[:at], replace(word, text=_singular(word)), *words[at + 1 :]]
+    return words
+
+
+def _singular(verb: Word) -> str:
+    if verb.lower in _CONTRACTED:
+        return _CONTRACTED[verb.lower]
+    is_present = verb.lower == verb.verb or verb.lower in ("am", "'m", "are", "'re", "'ve", "'s")
+    if not is_present or verb.tag == "MD" or verb.lower in ("quit", "put", "cut", "set"):
+        return verb.text
+    return third_person(verb.verb)
+
+
+def _shifted(words: Words, owner: str | None) -> Words:
+    """Turn first-person words into third-person ones. The first "my" becomes `owner`'s."""
+    shifted = []
+    for word in words:
+        if owner and (word.lower in OWNERS or (not shifted and word.lower in ("his", "her"))):
+            word, owner = replace(word, text=f"{owner}'s"), None
+        elif word.lower in _PRONOUNS and not word.is_capitalised:
+            word = replace(word, text=_PRONOUNS[word.lower])
+        shifted.append(word)
+    return shifted
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:].rstrip(" ,.") + "."

@@ -68,8 +68,8 @@ COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?(?:{_NUMBER})(?:[ -](?:{_NUMBER}))?(?:
 UNIT = rf"(?P<unit>{'|'.join(UNITS)})s?"
 WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)})"
-_DAY = r"(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_DAY = r"(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th)?(?:-(?P<last_day>[0-3]?\d)(?:st|nd|rd|th)?)?"
+_YEAR = r"(?P<year>(?:1[5-9]|20)\d\d)"
 _WHICH = r"(?P<which>last|next|this past|this coming|this)"
 _OF_YEAR = rf"(?:(?:\.?,? |,)(?:of |in )?(?:{_YEAR}|(?P<which_year>last|next|this) year))?"
 _STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
@@ -243,7 +243,9 @@ def _weekday(match: Match, said: Utterance) -> Interval | None:
 def _day_of_month(match: Match, said: Utterance) -> Interval | None:
     if not _names_month(match, said) or _QUANTITY.match(match.string, match.end()):
         return None
-    return _yearly(match, said, MONTHS[match["month"]], int(match["day"]), UNITS["day"])
+    first = int(match["day"])
+    days = max(int(match["last_day"] or first) - first, 0) + 1
+    return _yearly(match, said, MONTHS[match["month"]], first, UNITS["day"] * days)
 
 
 @_rule("month", rf"(?:{_WHICH} )?{_MONTH}{_OF_YEAR}")

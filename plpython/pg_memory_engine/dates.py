@@ -52,7 +52,7 @@ def find_periods(text: str, said_at: datetime, future: bool = False) -> list[Per
     only with `future`.
     """
     # One byte for each character, so that offsets hold.
-    lowered = text.replace("\u2019", "'").encode("latin-1", "replace").lower()
+    lowered = text.replace("’", "'").replace("–", "-").encode("latin-1", "replace").lower()
     words = lowered.translate(_ONLY_WORDS)
     anchors = _ANCHORS.keys() & words.split()
     if not anchors:

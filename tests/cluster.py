@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+import pytest
 from psycopg import sql
 from psycopg.rows import namedtuple_row
 
@@ -20,6 +21,7 @@ from pg_memory_cli.schema.sources import Sources
 POSTGRES = os.environ.get("PG_MEMORY_TEST_POSTGRES", "17")
 RUNTIME = Runtime(cache_folder() / f"test-runtime-{POSTGRES}", POSTGRES)
 MODELS = cache_folder() / "test-models"
+needs_cron = pytest.mark.skipif(not RUNTIME.has_cron, reason="this runtime has no pg_cron")
 ROUTES = ["alembic", "extension"]
 
 
@@ -90,8 +92,15 @@ class Cluster(Server):
 
     def enable_cron(self):
         """Create pg_cron in its database, which must exist."""
-        with connect(self.dsn()) as db:
-            db.execute("CREATE EXTENSION IF NOT EXISTS pg_cron")
+        self._tell_cron("CREATE EXTENSION IF NOT EXISTS pg_cron")
+
+    def remove_jobs(self, database):
+        self._tell_cron("DELETE FROM cron.job WHERE database = %s", [database])
+
+    def _tell_cron(self, *statement):
+        if self.runtime.has_cron:
+            with connect(self.dsn()) as db:
+                db.execute(*statement)
 
     def install(self, dsn, route="alembic", sources=None):
         """Install the schema. No model is fetched and no cell is scheduled."""

@@ -69,8 +69,7 @@ def dsn(server, template, request):
     name = connection.info.dbname
     connection.close()
     yield server.dsn(name)
-    with cluster.connect(server.dsn()) as cron:
-        cron.execute("DELETE FROM cron.job WHERE database = %s", [name])
+    server.remove_jobs(name)
 
 
 @pytest.fixture
@@ -84,8 +83,8 @@ def new_database(server):
 
     yield create
     with cluster.connect(server.dsn()) as db:
-        db.execute("DELETE FROM cron.job WHERE database = ANY (%s)", [names])
         for name in names:
+            server.remove_jobs(name)
             db.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 

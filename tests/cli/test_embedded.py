@@ -16,7 +16,7 @@ from pg_memory_cli.errors import CommandError
 from pg_memory_cli.install import choose_embedder
 from pymem_shim.dsn import NoDatabase, default_dsn
 from tests import cluster
-from tests.cluster import connect, eventually
+from tests.cluster import connect, eventually, needs_cron
 
 PROGRAM = [sys.executable, "-m", "pg_memory_cli"]
 
@@ -45,7 +45,7 @@ def use_home(runtime, template, monkeypatch):
         shutil.rmtree(server.downloads, ignore_errors=True)
 
 
-@pytest.mark.skipif(cluster.POSTGRES != "17", reason="the embedded server is PostgreSQL 17")
+@needs_cron
 def test_an_awkward_home_from_first_run_to_restart(use_home, tmp_path):
     tmp_path.chmod(0o700)
     server = use_home(tmp_path / "it's a home" / ("long" * 40))
@@ -77,7 +77,7 @@ def test_an_awkward_home_from_first_run_to_restart(use_home, tmp_path):
     assert command("psql", "-Atc", "SELECT count(*) FROM cron.job") == "0"
 
 
-@pytest.mark.skipif(cluster.POSTGRES != "17", reason="the embedded server is PostgreSQL 17")
+@needs_cron
 def test_the_demo_runs_twice_and_survives_a_crash(use_home):
     server = use_home(Path(tempfile.mkdtemp(prefix="pgm-", dir="/tmp")) / "home")
     server.home.parent.chmod(0o755)

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.cluster import connect
+from tests.cluster import connect, needs_cron
 
 JOBS = "SELECT cell, schedule FROM memory_private.cron_jobs()"
 
@@ -13,6 +13,7 @@ def command(name, dsn, *arguments):
     return subprocess.run(program, capture_output=True, text=True)
 
 
+@needs_cron
 def test_install_schedules_and_keeps_a_chosen_cadence(new_database):
     dsn = new_database()
     before = command("doctor", dsn)
@@ -30,6 +31,7 @@ def test_install_schedules_and_keeps_a_chosen_cadence(new_database):
     assert command("uninstall", dsn).stderr == "pg_memory is removed.\n"
 
 
+@needs_cron
 def test_each_missing_part_is_named_with_its_remedy(new_server, template):
     server = new_server(settings={"shared_preload_libraries": ""}, environment={"PYTHONPATH": ""})
     dsn = server.create_database()

@@ -5,7 +5,7 @@ import pytest
 
 from pg_memory_cli.embedded.programs import run
 from tests import catalog
-from tests.cluster import ROUTES, connect, eventually, extension_files
+from tests.cluster import ROUTES, connect, eventually, extension_files, needs_cron
 
 WORKLOAD = """
 CREATE ROLE app LOGIN IN ROLE memory_writer
@@ -41,6 +41,7 @@ def answers(dsn):
 
 
 @pytest.mark.parametrize("route", ROUTES)
+@needs_cron
 def test_a_dump_restores_into_a_new_cluster(new_server, tmp_path, route):
     old, new = new_server(), new_server()
     with connect(old.install(old.create_database(), route)) as db:

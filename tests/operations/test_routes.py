@@ -12,7 +12,7 @@ from pg_memory_cli.schema import migrate
 from pg_memory_cli.schema.removal import remove
 from pg_memory_cli.schema.sources import Sources
 from tests import catalog
-from tests.cluster import ROUTES, connect, extension_files
+from tests.cluster import ROUTES, connect, extension_files, needs_cron
 
 STAGE = "SELECT memory.stage('ana', 's', 'user', 'I keep bees')"
 EVERYTHING = "SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'memory%'"
@@ -92,6 +92,7 @@ def test_install_refuses_a_schema_that_an_ordinary_role_owns(server, new_databas
         server.install(dsn, route)
 
 
+@needs_cron
 def test_uninstall_drops_data_only_when_asked(installed):
     installed.execute(STAGE)
     installed.execute("SELECT memory.schedule('0 0 1 1 *')")
@@ -115,6 +116,7 @@ def test_uninstall_keeps_what_users_built_on_it(installed):
     assert remove(installed, drop_data=False)
 
 
+@needs_cron
 def test_drop_extension_needs_cascade_to_delete_data(server, new_database):
     with connect(server.install(new_database(), "extension")) as db, connect(server.dsn()) as cron:
         db.execute(STAGE)

@@ -6,6 +6,8 @@ import pytest
 from tests import cluster
 from tests.cluster import eventually
 
+pytestmark = cluster.needs_cron
+
 NEVER = "0 0 29 2 *"
 JOBS = "SELECT cell, schedule FROM memory_private.cron_jobs()"
 EMBEDDED = "SELECT FROM memory.memories WHERE embedding IS NOT NULL"

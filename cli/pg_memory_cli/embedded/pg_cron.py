@@ -16,6 +16,8 @@ VERSION = "1.6.5"
 SHA256 = "0118080f995fec67e25e58d44c66953e7b2bf5a47bb0602fd2ad147ea646d808"
 IN_DEBIAN_POOL = f"pool/main/p/pg-cron/pg-cron_{VERSION}.orig.tar.gz"
 UPSTREAM = f"https://github.com/citusdata/pg_cron/archive/refs/tags/v{VERSION}.tar.gz"
+# The server's own flags suit the gcc that built it, which may be newer than this machine's.
+CFLAGS = "CFLAGS=-O2 -fPIC -fwrapv -fno-strict-aliasing -fexcess-precision=standard -w"
 
 
 def debian_mirrors() -> list[str]:
@@ -63,4 +65,4 @@ def build(prefix: Path) -> None:
         (scratch / "source.tar.gz").write_bytes(archive)
         run("tar", "--extract", "--strip-components=1", "--file=source.tar.gz", cwd=scratch)
         options = [f"--jobs={os.cpu_count()}", f"PG_CONFIG={prefix}/bin/pg_config", "CC=gcc"]
-        run("make", *options, "install", cwd=scratch, env=toolchain(scratch))
+        run("make", "--silent", *options, CFLAGS, "install", cwd=scratch, env=toolchain(scratch))

@@ -36,6 +36,11 @@ class Runtime:
     prefix: Path
     postgres: str = "17"
 
+    @property
+    def has_cron(self) -> bool:
+        """The pinned pg_cron does not build for PostgreSQL 18, which only the tests ask for."""
+        return self.postgres == "17"
+
     def binary(self, name: str) -> Path:
         return self.prefix / "bin" / name
 
@@ -77,7 +82,8 @@ class Runtime:
                 packages,
                 lambda: conda.install(self.prefix, packages),
             ),
-            self._step(
+            self.has_cron
+            and self._step(
                 "pg_cron",
                 "Building pg_cron",
                 (server, pg_cron.SHA256),

@@ -254,7 +254,7 @@ class Server:
             "random_page_cost": "1.1",
             "jit": "off",
             "client_connection_check_interval": "1s",
-            "shared_preload_libraries": "pg_cron",
+            "shared_preload_libraries": "pg_cron" if self.runtime.has_cron else "",
             "cron.database_name": DATABASE,
             "cron.host": str(self.socket_folder),
             "cron.log_statement": "off",

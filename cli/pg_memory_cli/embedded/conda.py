@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import sys
 import sysconfig
 import tempfile
 from collections.abc import Sequence
@@ -47,4 +48,4 @@ def install_spacy_model(site_packages: Path) -> None:
 
 
 if __name__ == "__main__":
-    install_spacy_model(Path(sysconfig.get_path("purelib")))
+    install_spacy_model(Path(sys.argv[1] if sys.argv[1:] else sysconfig.get_path("purelib")))

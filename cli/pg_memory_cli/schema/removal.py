@@ -16,6 +16,7 @@ FROM pg_depend AS d,
 WHERE d.deptype = 'n' AND d.objid >= 16384
     AND used.schema IN ('memory', 'memory_private')
     AND split_part(dependent.object_names[1], '.', 1) NOT IN ('memory', 'memory_private')
+    AND dependent.object_names <> '{pg_memory_guard_drop}'
 ORDER BY 1
 """
 

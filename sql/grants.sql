@@ -1,0 +1,49 @@
+-- Nothing is granted to PUBLIC, and a new object reaches no role until it is listed here.
+-- memory_writer is a member of memory_reader, and memory_admin of memory_writer.
+
+REVOKE ALL ON SCHEMA memory, memory_private FROM public;
+REVOKE ALL ON ALL ROUTINES IN SCHEMA memory, memory_private FROM public;
+REVOKE ALL ON ALL TABLES IN SCHEMA memory, memory_private FROM public;
+REVOKE ALL ON ALL SEQUENCES IN SCHEMA memory, memory_private FROM public;
+
+GRANT USAGE ON SCHEMA memory TO memory_reader;
+GRANT SELECT ON memory.memories, memory.recalls, memory.predicates, memory.rankings
+TO memory_reader;
+GRANT EXECUTE ON FUNCTION
+memory.context, memory.embed, memory.fact_history, memory.facts, memory.get_state, memory.history,
+memory.list_state, memory.recall, memory.related, memory.schema_version, memory.used_by, memory.why
+TO memory_reader;
+-- What those views call. Without USAGE on the schema a reader cannot name them itself.
+GRANT EXECUTE ON FUNCTION
+memory_private.builtin_predicates, memory_private.default_weights, memory_private.is_readable,
+memory_private.readable
+TO memory_reader;
+
+-- The other columns are the trigger's to fill.
+GRANT INSERT (
+    namespace, session_id, role, content, seq, occurred_at, speaker, agent, tool, outcome, metadata,
+    event_id, recall_id
+) ON memory.staging TO memory_writer;
+GRANT EXECUTE ON FUNCTION
+memory.add_document, memory.delete_state, memory.forget_document, memory.forget_event,
+memory.forget_memory, memory.forget_namespace, memory.forget_session, memory.remember,
+memory.retract, memory.set_state, memory.set_timezone, memory.stage, memory.stage_many
+TO memory_writer;
+
+GRANT SELECT ON memory.staging, memory.failures, memory.grants, memory.settings TO memory_admin;
+GRANT EXECUTE ON ROUTINE
+memory.configure, memory.fetch_model, memory.generate, memory.grant_all_namespaces,
+memory.grant_namespace, memory.prune_staging, memory.retry_failed, memory.revoke_all_namespaces,
+memory.revoke_namespace, memory.run_consolidate, memory.run_maintenance, memory.run_realtime,
+memory.schedule, memory.serve_realtime, memory.set_consolidator, memory.set_embedder,
+memory.set_llm, memory.set_predicate, memory.set_ranking, memory.status, memory.unschedule
+TO memory_admin;
+-- The cells run with their caller's rights, and these are their steps.
+GRANT USAGE ON SCHEMA memory_private TO memory_admin;
+GRANT EXECUTE ON ROUTINE
+memory_private.archive_events, memory_private.begin_cell, memory_private.clear_leftovers,
+memory_private.consolidate_session, memory_private.due_sessions, memory_private.expire,
+memory_private.idle_events, memory_private.namespaces_with_leftovers, memory_private.next_lane,
+memory_private.note_run, memory_private.redact_late_recalls, memory_private.run_round,
+memory_private.tend_graphs, memory_private.trim_recall_log, memory_private.work
+TO memory_admin;

@@ -1,0 +1,172 @@
+-- The pool that the scorer ranks: all of a small scope, or the best of a large one by meaning and
+-- by words, each with the turns around it.
+
+-- NaN for a passage that has no vector of the query's model: two models are never compared.
+CREATE OR REPLACE FUNCTION memory_private.cosine(
+    model bigint, embedding @extschema:vector@.halfvec, query_model bigint,
+    query @extschema:vector@.halfvec
+) RETURNS double precision LANGUAGE sql IMMUTABLE
+RETURN coalesce(
+    CASE WHEN model = query_model THEN @extschema:vector@.inner_product(embedding, query) END, 'NaN'
+);
+
+CREATE OR REPLACE FUNCTION memory_private.nearest_in_graph(
+    s memory_private.scope, q memory_private.question, wanted integer
+) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET enable_sort = off SET hnsw.iterative_scan = relaxed_order SET hnsw.ef_search = 200 AS $$
+DECLARE
+    graph_id bigint;
+    ordinals integer[];
+BEGIN
+    SELECT g.id INTO graph_id FROM memory_private.graph AS g
+    WHERE g.namespace = s.namespace AND g.model = q.model;
+    IF FOUND THEN
+        -- A partial index is chosen only for a literal predicate.
+        EXECUTE format($query$
+            SELECT ARRAY(
+                SELECT p.ordinal FROM memory_private.passage AS p
+                WHERE p.graph = %s AND p.namespace = ($1).namespace
+                    AND memory_private.admits_passage($1, p)
+                ORDER BY p.embedding::@extschema:vector@.halfvec(%s)
+                    OPERATOR(@extschema:vector@.<#>) $2
+                LIMIT %s)
+            $query$, graph_id, q.width, wanted)
+        INTO ordinals USING s, q.embedding;
+    END IF;
+    RETURN ordinals;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION memory_private.nearest(
+    s memory_private.scope, q memory_private.question, wanted integer
+) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    query CONSTANT @extschema:vector@.halfvec := q.embedding;
+    query_model CONSTANT bigint := q.model;
+    signs CONSTANT bit varying := @extschema:vector@.binary_quantize(query);
+    ordinals integer[];
+BEGIN
+    IF query IS NULL THEN
+        RETURN '{}';
+    ELSIF s.owners IS NULL THEN
+        ordinals := memory_private.nearest_in_graph(s, q, wanted) || ARRAY(
+            SELECT p.ordinal FROM memory_private.passage AS p
+            WHERE p.namespace = s.namespace AND p.model = query_model AND p.graph IS NULL
+                AND p.bits IS NOT NULL
+            ORDER BY @extschema:vector@.hamming_distance(p.bits, signs) LIMIT 8 * wanted);
+        ordinals := ARRAY(
+            SELECT p.ordinal FROM memory_private.passage AS p
+            WHERE p.namespace = s.namespace AND p.ordinal = ANY(ordinals)
+                AND memory_private.admits_passage(s, p)
+            ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted);
+        IF cardinality(ordinals) = wanted THEN
+            RETURN ordinals;
+        END IF;
+    END IF;
+    -- A listed scope, or one so narrow that it starved the approximate search, is scanned exactly.
+    RETURN ARRAY(
+        SELECT p.ordinal FROM memory_private.scoped(s) AS p
+        ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION memory_private.best_by_words(
+    s memory_private.scope, q memory_private.question, wanted integer
+) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ranked integer[];
+    ordinals integer[];
+    depth integer := wanted;
+BEGIN
+    IF s.owners IS NOT NULL THEN
+        RETURN memory_private.py_best_by_words(q.postings, q.passages, q.words, wanted, (
+            SELECT coalesce(string_agg(int4send(p.ordinal), ''), '')
+            FROM memory_private.scoped(s) AS p));
+    END IF;
+    LOOP
+        ranked := memory_private.py_best_by_words(q.postings, q.passages, q.words, depth, NULL);
+        ordinals := ARRAY(
+            SELECT p.ordinal
+            FROM unnest(ranked) AS best (ordinal),
+                memory_private.passage_at(s.namespace, best.ordinal) AS p
+            WHERE memory_private.admits_passage(s, p)
+            LIMIT wanted + CASE WHEN depth = wanted THEN cardinality(ranked) ELSE 0 END);
+        EXIT WHEN cardinality(ordinals) >= wanted / 2 OR cardinality(ranked) < depth;
+        depth := depth * 12;
+    END LOOP;
+    RETURN ordinals;
+END
+$$;
+
+-- The two turns before and after a turn in its session, of the same agent.
+CREATE OR REPLACE FUNCTION memory_private.neighbours(turn memory_private.item)
+RETURNS TABLE (id bigint) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    (
+        SELECT i.id FROM memory_private.session_turns(turn.namespace, turn.session_id) AS i
+        WHERE
+            (i.occurred_at, coalesce(i.seq, 0), i.id)
+            < (turn.occurred_at, coalesce(turn.seq, 0), turn.id) AND i.agent = turn.agent
+        ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC LIMIT 2
+    )
+    UNION ALL
+    (
+        SELECT i.id FROM memory_private.session_turns(turn.namespace, turn.session_id) AS i
+        WHERE
+            (i.occurred_at, coalesce(i.seq, 0), i.id)
+            > (turn.occurred_at, coalesce(turn.seq, 0), turn.id) AND i.agent = turn.agent
+        ORDER BY i.occurred_at, coalesce(i.seq, 0), i.id LIMIT 2
+    );
+END;
+
+CREATE OR REPLACE FUNCTION memory_private.shortlist(
+    s memory_private.scope, q memory_private.question, wanted integer, with_latest boolean
+) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    seeds integer[] :=
+        memory_private.nearest(s, q, wanted) || memory_private.best_by_words(s, q, wanted);
+    turns bigint[];
+BEGIN
+    IF with_latest OR cardinality(seeds) < wanted THEN
+        seeds := seeds || ARRAY(
+            SELECT p.ordinal FROM memory_private.scoped(s) AS p
+            ORDER BY p.valid_from DESC LIMIT wanted);
+    END IF;
+    turns := ARRAY(
+        SELECT unnest(turn.id || ARRAY(SELECT n.id FROM memory_private.neighbours(turn) AS n))
+        FROM memory_private.item AS turn
+        WHERE turn.namespace = s.namespace AND turn.id = ANY(ARRAY(
+            SELECT CASE p.kind WHEN 'turn' THEN p.memory_id ELSE (
+                SELECT i.anchor FROM memory_private.item_at(s.namespace, p.memory_id) AS i) END
+            FROM memory_private.passage AS p
+            WHERE p.namespace = s.namespace AND p.ordinal = ANY(seeds) AND p.kind <> 'document')));
+    RETURN seeds || ARRAY(
+        SELECT p.ordinal FROM memory_private.passage AS p
+        WHERE p.owner = ANY(turns) AND memory_private.admits_passage(s, p));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION memory_private.pool(
+    s memory_private.scope, q memory_private.question, seeds integer, with_latest boolean,
+    OUT traits bytea, OUT cosines bytea, OUT whole boolean
+) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    query CONSTANT @extschema:vector@.halfvec := q.embedding;
+    query_model CONSTANT bigint := q.model;
+    ordinals integer[];
+BEGIN
+    whole := s.size <= greatest(1500, 4 * seeds);
+    IF NOT whole THEN
+        ordinals := memory_private.shortlist(s, q, seeds, with_latest);
+    END IF;
+    SELECT coalesce(string_agg(p.traits, ''), ''), coalesce(string_agg(
+        float8send(memory_private.cosine(p.model, p.embedding, query_model, query)), ''), '')
+    INTO traits, cosines
+    FROM (
+        SELECT x.traits, x.model, x.embedding FROM memory_private.scoped(s) AS x WHERE whole
+        UNION ALL
+        SELECT x.traits, x.model, x.embedding FROM memory_private.passage AS x
+        WHERE NOT whole AND x.namespace = s.namespace AND x.ordinal = ANY(ordinals)
+    ) AS p;
+END
+$$;

@@ -15,18 +15,49 @@ CREATE OR REPLACE FUNCTION memory_private.is_conversation(role text, content tex
 LANGUAGE sql IMMUTABLE
 RETURN role NOT IN ('system', 'developer') AND NOT memory_private.is_blank(content);
 
-CREATE OR REPLACE FUNCTION memory_private.check_repeat(event memory.staging) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+-- Checks an event of an authorized namespace, and fills in its defaults and its ids.
+CREATE OR REPLACE FUNCTION memory_private.completed(event memory.staging) RETURNS memory.staging
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    event.session_id := memory_private.checked_name('session_id', event.session_id);
+    event.role := memory_private.checked_choice(
+        'role', event.role, '{user,assistant,system,developer,tool}');
+    event.content := coalesce(
+        memory_private.bounded('content', event.content, 4194304),
+        memory_private.missing('content'));
+    event.speaker := nullif(memory_private.bounded('speaker', event.speaker, 256), '');
+    event.agent := memory_private.checked_agent(event.agent);
+    event.tool := memory_private.bounded('tool', event.tool, 256);
+    event.outcome := memory_private.bounded('outcome', event.outcome, 4194304);
+    event.metadata := memory_private.checked_object('metadata', event.metadata);
+    event.staged_at := clock_timestamp();
+    event.occurred_at := coalesce(
+        memory_private.checked_time('occurred_at', event.occurred_at), event.staged_at);
+    event.event_id := CASE
+        WHEN event.event_id IS NULL THEN memory_private.event_id(
+            event.session_id, event.seq, event.occurred_at, event.content)
+        ELSE memory_private.checked_name('event_id', event.event_id)
+    END;
+    event.memory_id := nextval('memory_private.ids');
+    event.consolidated_at := NULL;
+    RETURN event;
+END
+$$;
+
+-- Whether an event was stored just now. A repeat that differs from its original is an error.
+CREATE OR REPLACE FUNCTION memory_private.is_new(event memory.staging) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    stored_id bigint;
     differing text;
 BEGIN
-    SELECT concat_ws(', ',
+    SELECT i.id, concat_ws(', ',
         CASE WHEN i.session_id <> event.session_id THEN 'session_id' END,
         CASE WHEN i.role <> event.role THEN 'role' END,
         CASE WHEN i.speaker IS DISTINCT FROM event.speaker THEN 'speaker' END,
         CASE WHEN i.agent <> event.agent THEN 'agent' END,
         CASE WHEN i.content <> event.content THEN 'content' END)
-    INTO differing
+    INTO stored_id, differing
     FROM memory_private.item AS i
     WHERE i.namespace = event.namespace AND i.event_id = event.event_id AND i.state <> 'erased';
     IF differing <> '' THEN
@@ -35,57 +66,52 @@ BEGIN
                 memory_private.shown(event.event_id), differing),
             HINT = 'A different event needs its own seq, occurred_at or event_id.';
     END IF;
+    RETURN stored_id IS NOT DISTINCT FROM event.memory_id;
 END
 $$;
 
--- The one way in: checks the event, gives it its id, and stores its turn. A repeat is skipped.
+-- The one way in: stores and queues the turns of completed events. Returns those that were new.
+CREATE OR REPLACE FUNCTION memory_private.store_turns(events memory.staging [])
+RETURNS memory.staging [] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    stored_count integer;
+BEGIN
+    WITH stored AS (
+        INSERT INTO memory_private.item (
+            namespace, id, kind, agent, session_id, event_id, seq, role, speaker, tool, outcome,
+            recall_id, occurred_at, valid_from, recorded_at, importance, metadata, content
+        )
+        SELECT e.namespace, e.memory_id, 'turn', e.agent, e.session_id, e.event_id, e.seq, e.role,
+            e.speaker, e.tool, e.outcome, e.recall_id, e.occurred_at, e.occurred_at, e.staged_at,
+            memory_private.default_importance('turn'), e.metadata, e.content
+        FROM unnest(events) AS e
+        -- Two overlapping batches then meet their common events in one order, and cannot deadlock.
+        ORDER BY e.session_id, e.event_id, e.memory_id
+        ON CONFLICT (namespace, event_id) WHERE event_id IS NOT NULL DO NOTHING
+        RETURNING namespace, id, recorded_at, memory_private.is_conversation(role, content) AS wanted
+    ),
+    queued AS (
+        INSERT INTO memory_private.task (namespace, step, ref, queued_at)
+        SELECT s.namespace, 'index', s.id, s.recorded_at FROM stored AS s WHERE s.wanted
+    )
+    SELECT count(*) INTO stored_count FROM stored;
+    IF stored_count = cardinality(events) THEN
+        RETURN events;
+    END IF;
+    RETURN ARRAY(SELECT e FROM unnest(events) AS e WHERE memory_private.is_new(e));
+END
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.admit_event() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     new.namespace := memory_private.authorized(new.namespace, true);
-    new.session_id := memory_private.checked_name('session_id', new.session_id);
-    new.role := memory_private.checked_choice(
-        'role', new.role, '{user,assistant,system,developer,tool}');
-    new.content := coalesce(
-        memory_private.bounded('content', new.content, 4194304), memory_private.missing('content'));
-    new.speaker := nullif(memory_private.bounded('speaker', new.speaker, 256), '');
-    new.agent := memory_private.checked_agent(new.agent);
-    new.tool := memory_private.bounded('tool', new.tool, 256);
-    new.outcome := memory_private.bounded('outcome', new.outcome, 4194304);
-    new.metadata := memory_private.checked_object('metadata', new.metadata);
-    new.staged_at := clock_timestamp();
-    new.occurred_at := coalesce(
-        memory_private.checked_time('occurred_at', new.occurred_at), new.staged_at);
-    new.event_id := CASE
-        WHEN new.event_id IS NOT NULL THEN memory_private.checked_name('event_id', new.event_id)
-        ELSE memory_private.event_id(new.session_id, new.seq, new.occurred_at, new.content)
-    END;
-    new.memory_id := nextval('memory_private.ids');
-    new.consolidated_at := NULL;
-
-    INSERT INTO memory_private.item (
-        namespace, id, kind, agent, session_id, event_id, seq, role, speaker, tool, outcome,
-        recall_id, occurred_at, valid_from, recorded_at, importance, metadata, content
-    ) VALUES (
-        new.namespace, new.memory_id, 'turn', new.agent, new.session_id, new.event_id, new.seq,
-        new.role, new.speaker, new.tool, new.outcome, new.recall_id, new.occurred_at,
-        new.occurred_at, new.staged_at, memory_private.default_importance('turn'), new.metadata,
-        new.content
-    ) ON CONFLICT (namespace, event_id) WHERE event_id IS NOT NULL DO NOTHING;
-    IF NOT FOUND THEN
-        PERFORM memory_private.check_repeat(new);
-        RETURN NULL;
-    END IF;
-    IF memory_private.is_conversation(new.role, new.content) THEN
-        INSERT INTO memory_private.task (namespace, step, ref, queued_at)
-        VALUES (new.namespace, 'index', new.memory_id, new.staged_at);
-    END IF;
-    RETURN new;
+    RETURN (memory_private.store_turns(ARRAY[memory_private.completed(new)]))[1];
 END
 $$;
 
--- Triggers fire while a dump of extension tables is restored. Those rows come with their
--- memory_id, a column that no memory role may write, and must pass untouched.
+-- A row that has its memory_id, a column that no memory role may write, is stored already: it comes
+-- from stage_many, or from a dump, during whose restore the triggers of extension tables fire.
 CREATE OR REPLACE TRIGGER admit_event BEFORE INSERT ON memory.staging
 FOR EACH ROW WHEN (new.memory_id IS NULL) EXECUTE FUNCTION memory_private.admit_event();
 
@@ -133,26 +159,18 @@ END;
 CREATE OR REPLACE FUNCTION memory_private.stage_array(tenant text, events jsonb) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    started CONSTANT timestamptz := clock_timestamp();
     keys CONSTANT text[] := '{session_id,role,content,seq,occurred_at,speaker,agent,tool,outcome,
         metadata,event_id,recall_id}';
-    staged bigint;
+    blank memory.staging;
+    fresh memory.staging[];
 BEGIN
-    INSERT INTO memory.staging (
-        namespace, session_id, role, content, seq, occurred_at, speaker, agent, tool, outcome,
-        metadata, event_id, recall_id
-    )
-    SELECT tenant, e.session_id, e.role, e.content, e.seq,
-        coalesce(e.occurred_at, started + given.n * interval '1 microsecond'), e.speaker, e.agent,
-        e.tool, e.outcome, e.metadata, e.event_id, e.recall_id
-    FROM jsonb_array_elements(events) WITH ORDINALITY AS given (event, n),
-        jsonb_populate_record(
-            NULL::memory.staging, memory_private.checked_event(given.event, keys)) AS e
-    -- Two overlapping batches then meet their common events in one order, and cannot deadlock.
-    ORDER BY e.session_id, e.seq, e.occurred_at,
-        CASE WHEN e.seq IS NULL AND e.occurred_at IS NULL THEN e.event_id END, given.n;
-    GET DIAGNOSTICS staged = ROW_COUNT;
-    RETURN staged;
+    blank.namespace := tenant;
+    fresh := memory_private.store_turns(ARRAY(
+        SELECT memory_private.completed(
+            jsonb_populate_record(blank, memory_private.checked_event(event, keys)))
+        FROM jsonb_array_elements(events) AS event));
+    INSERT INTO memory.staging SELECT * FROM unnest(fresh);
+    RETURN cardinality(fresh);
 END
 $$;
 

@@ -9,10 +9,10 @@ BEGIN
         SELECT p.oid FROM pg_catalog.pg_proc AS p
         WHERE p.pronamespace IN ('memory'::regnamespace, 'memory_private'::regnamespace)
             AND p.prosecdef
-            -- The trigger plans nothing, and these read whole tables.
+            -- These read whole tables.
             AND p.proname NOT IN (
-                'admit_event', 'expire', 'prune_staging', 'redact_late_recalls', 'retry_failed',
-                'set_embedder', 'status', 'tend_graphs')
+                'expire', 'prune_staging', 'redact_late_recalls', 'retry_failed', 'set_embedder',
+                'status', 'tend_graphs')
     LOOP
         EXECUTE pg_catalog.format(
             'ALTER FUNCTION %s SET plan_cache_mode = force_generic_plan SET enable_seqscan = off '

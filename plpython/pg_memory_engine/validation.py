@@ -16,4 +16,5 @@ def validated(model: type[Model], data: object, error: type[EngineError], what: 
     except ValidationError as invalid:
         first = invalid.errors()[0]
     place = ".".join(map(str, first["loc"]))
-    raise error(f"invalid {what}: {place}{': ' if place else ''}{first['msg']}")
+    reason = first["msg"].removeprefix("Value error, ")
+    raise error(": ".join(filter(None, [f"invalid {what}", place, reason])))

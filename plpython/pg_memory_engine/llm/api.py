@@ -31,10 +31,14 @@ def generate(spec: str, prompt: str) -> str:
 
 def complete(spec: dict[str, Any], request: Request) -> str:
     """The model's whole answer, fit to store. One that was cut off or refused is an error."""
-    given = {key: value for key, value in spec.items() if value is not None}
-    llm = validated(Llm, given, BadSetting, "LLM setting")
+    llm = read_spec(spec)
     ask = _ask_anthropic if llm.provider == "anthropic" else _ask_openai
     return llm.call(partial(ask, llm, request))
+
+
+def read_spec(spec: dict[str, Any]) -> Llm:
+    given = {key: value for key, value in spec.items() if value is not None}
+    return validated(Llm, given, BadSetting, "LLM setting")
 
 
 def _ask_anthropic(llm: Llm, request: Request, client: Any) -> str:

@@ -16,7 +16,7 @@ import tenacity
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator
 
 from pg_memory_engine.errors import BadOutput, EngineError, Unavailable
-from pg_memory_engine.llm.secrets import key_for, redact
+from pg_memory_engine.llm.secrets import KEY_SUFFIX, key_for, redact
 from pg_memory_engine.text import storable
 
 T = TypeVar("T")
@@ -50,6 +50,13 @@ class Endpoint(BaseModel):
             if url.username or url.password or url.query:
                 raise ValueError("must have no credentials or query: name a key with key_env")
         return base_url
+
+    @field_validator("key_env")
+    @classmethod
+    def _names_a_key(cls, name: str | None) -> str | None:
+        if name is not None and not (name.isidentifier() and name.endswith(KEY_SUFFIX)):
+            raise ValueError(f"must name an environment variable that ends in {KEY_SUFFIX}")
+        return name
 
     def call(self, request: Callable[[Any], T]) -> T:
         """Run `request(sdk_client)`, which also takes what it needs from the reply."""

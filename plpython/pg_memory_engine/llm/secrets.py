@@ -3,9 +3,9 @@
 import os
 from urllib.parse import urlsplit
 
-from pg_memory_engine.errors import BadSetting, Unavailable
+from pg_memory_engine.errors import Unavailable
 
-_SUFFIX = "_API_KEY"
+KEY_SUFFIX = "_API_KEY"
 _SHORTEST_SECRET = 8  # Anything shorter is a placeholder, and may well be an ordinary word.
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -16,11 +16,8 @@ def key_for(provider: str, base_url: str | None, key_env: str | None) -> str | N
     The provider's usual variable goes to the provider, to this machine, or to where the same
     environment points the SDK. Any other host gets only a key that `key_env` names.
     """
-    usual = provider.upper() + _SUFFIX
+    usual = provider.upper() + KEY_SUFFIX
     if key_env is not None:
-        # The value is left out of the message: it may be a key pasted here by mistake.
-        if not (key_env.isidentifier() and key_env.endswith(_SUFFIX)):
-            raise BadSetting(f"key_env must name an environment variable that ends in {_SUFFIX}")
         return _required(key_env)
     host = urlsplit(base_url).hostname if base_url else None
     is_redirected = host is None and f"{provider.upper()}_BASE_URL" in os.environ
@@ -32,7 +29,7 @@ def key_for(provider: str, base_url: str | None, key_env: str | None) -> str | N
 def redact(text: str) -> str:
     """Blank out every key of the environment. Do it before cutting a text short."""
     for name in os.environ:
-        if name.endswith(_SUFFIX) and len(key := _read(name)) >= _SHORTEST_SECRET:
+        if name.endswith(KEY_SUFFIX) and len(key := _read(name)) >= _SHORTEST_SECRET:
             text = text.replace(key, "[redacted]")
     return text
 

@@ -32,6 +32,18 @@ class BadSetting(EngineError):
 
 
 @contextmanager
+def optional_packages() -> Iterator[None]:
+    """Around the import of something that only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise Unavailable(
+            f"the server's Python lacks {error.name}: "
+            "install pg-memory's llm or sentence-transformers extra there"
+        ) from None
+
+
+@contextmanager
 def reported(report: Callable[..., None]) -> Iterator[None]:
     """Hand an engine error to `report`, which raises it in SQL with its SQLSTATE."""
     try:

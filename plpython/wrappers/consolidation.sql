@@ -7,9 +7,19 @@ $$;
 CREATE OR REPLACE FUNCTION memory_private.py_generate(spec text, prompt text)
 RETURNS text LANGUAGE plpython3u STRICT AS $$
 from pg_memory_engine import errors
-from pg_memory_engine.llm import api
-with errors.reported(plpy.error):
+with errors.reported(plpy.error), errors.optional_packages():
+    from pg_memory_engine.llm import api
     return api.generate(spec, prompt)
+$$;
+
+CREATE OR REPLACE FUNCTION memory_private.py_checked_llm(spec text)
+RETURNS text LANGUAGE plpython3u STRICT AS $$
+import json
+from pg_memory_engine import errors
+with errors.reported(plpy.error), errors.optional_packages():
+    from pg_memory_engine.llm import api
+    api.read_spec(json.loads(spec))
+return spec
 $$;
 
 CREATE OR REPLACE FUNCTION memory_private.py_statement_keys(

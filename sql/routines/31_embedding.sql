@@ -73,7 +73,7 @@ CREATE OR REPLACE FUNCTION memory.set_embedder(
 ) RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     spec CONSTANT jsonb := memory_private.checked_options(
-        options, '{base_url,key_env,query_prefix,passage_prefix,dimensions,timeout}'
+        options, '{base_url,key_env,query_prefix,passage_prefix,pooling,dimensions,timeout}'
     ) || jsonb_build_object(
         'name', memory_private.checked_name('name', name),
         'runtime', memory_private.checked_choice(
@@ -108,6 +108,6 @@ $$;
 
 COMMENT ON FUNCTION memory.set_embedder IS
 'Fetches an embedding model and switches to it. runtime is onnx, sentence-transformers or openai;
-options may hold base_url, key_env, query_prefix, passage_prefix, dimensions and timeout. The
-realtime cell embeds everything again in the background, and until a passage''s turn comes it is
+options may hold base_url, key_env, query_prefix, passage_prefix, pooling, dimensions and timeout.
+The realtime cell embeds everything again in the background, and until a passage''s turn comes it is
 found by its words.';

@@ -15,13 +15,13 @@ COMMENT ON FUNCTION memory.generate IS
 
 CREATE OR REPLACE FUNCTION memory.set_llm(provider text, model text, options jsonb DEFAULT NULL)
 RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN memory_private.store_setting('llm', (
+RETURN memory_private.store_setting('llm', memory_private.py_checked_llm((
     memory_private.checked_options(options, '{base_url,key_env,timeout,max_tokens}')
     || jsonb_build_object(
         'provider', memory_private.checked_choice('provider', provider, '{anthropic,openai}'),
         'model', memory_private.checked_name('model', model)
     )
-)::text);
+)::text));
 
 COMMENT ON FUNCTION memory.set_llm IS
 'Chooses the model behind generate() and the llm consolidator. provider is anthropic, or openai for

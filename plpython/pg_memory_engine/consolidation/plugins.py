@@ -6,17 +6,15 @@ from typing import Any
 
 from pg_memory_engine.consolidation.output import Consolidation, read_output
 from pg_memory_engine.consolidation.transcript import tagged_text
-from pg_memory_engine.errors import BadSetting, Unavailable
+from pg_memory_engine.errors import BadSetting, optional_packages
 
 
 def ask_llm(
     spec: dict[str, Any], episode: dict[str, Any], vocabulary: list[dict[str, Any]]
 ) -> Consolidation:
-    try:
+    with optional_packages():
         from pg_memory_engine.consolidation.prompt import request_for
         from pg_memory_engine.llm.api import complete
-    except ImportError as error:
-        raise Unavailable(f"install {error.name} in the server's Python") from None
     return read_output(complete(spec, request_for(episode["turns"], vocabulary)))
 
 
@@ -38,7 +36,7 @@ def load_function(name: str) -> Callable[[dict[str, Any]], object]:
     try:
         function = pkgutil.resolve_name(name)
     except Exception as error:
-        raise Unavailable(f"cannot load consolidator {name}: {error!r}") from None
+        raise BadSetting(f"cannot load consolidator {name}: {error!r}") from None
     if not callable(function):
         raise BadSetting(f"consolidator {name} is not a function")
     return function  # type: ignore[no-any-return]

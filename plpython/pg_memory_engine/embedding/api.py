@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from pg_memory_engine.embedding.spec import RUNTIME_MODULES, EmbedderSpec, Vectors, parse_spec
-from pg_memory_engine.errors import BadOutput, Unavailable
+from pg_memory_engine.errors import BadOutput, Unavailable, optional_packages
 
 # No model reads further than this, and a tokenizer would work through the whole text first.
 MAX_CHARACTERS = 32_000
@@ -64,9 +64,5 @@ def _load(spec: str) -> tuple[EmbedderSpec, Embedder]:
 
 
 def _runtime(settings: EmbedderSpec) -> ModuleType:
-    try:
+    with optional_packages():
         return import_module(RUNTIME_MODULES[settings.runtime])
-    except ImportError as error:
-        raise Unavailable(
-            f"the {settings.runtime} runtime needs {error.name}: install it in the server's Python"
-        ) from None

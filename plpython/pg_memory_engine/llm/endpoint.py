@@ -15,7 +15,7 @@ import httpx2
 import tenacity
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator
 
-from pg_memory_engine.errors import BadOutput, EngineError, Unavailable
+from pg_memory_engine.errors import BadOutput, EngineError, Unavailable, optional_packages
 from pg_memory_engine.llm.secrets import KEY_SUFFIX, key_for, redact
 from pg_memory_engine.text import storable
 
@@ -60,7 +60,8 @@ class Endpoint(BaseModel):
 
     def call(self, request: Callable[[Any], T]) -> T:
         """Run `request(sdk_client)`, which also takes what it needs from the reply."""
-        sdk = _sdk(self.provider)
+        with optional_packages():
+            sdk = import_module(self.provider)
         key = key_for(self.provider, self.base_url, self.key_env)
         client, deadline = _client(sdk, self.provider, self.base_url, key)
         deadline.at = time.monotonic() + self.timeout
@@ -135,13 +136,6 @@ class _BoundedStream(httpx2.SyncByteStream):
 
     def close(self) -> None:
         self._stream.close()
-
-
-def _sdk(provider: str) -> ModuleType:
-    try:
-        return import_module(provider)
-    except ImportError:
-        raise Unavailable(f"install the {provider} package in the server's Python") from None
 
 
 @lru_cache(maxsize=4)

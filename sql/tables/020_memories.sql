@@ -113,6 +113,9 @@ CREATE TABLE memory_private.edition (
 
 CREATE INDEX edition_document ON memory_private.edition (namespace, document_id);
 
+CREATE UNIQUE INDEX edition_live ON memory_private.edition (namespace, document_id, agent)
+WHERE state = 'live';
+
 CREATE INDEX edition_unseen ON memory_private.edition (namespace)
 WHERE state IN ('loading', 'stale');
 

@@ -150,7 +150,7 @@ class Api:
         return rows(Related, "related", locals())
 
     @operation
-    def embed(self, text: str) -> Request[list[float]]:
+    def embed(self, content: str, as_query: bool | None = None) -> Request[list[float]]:
         """The vector of a text under the configured embedder."""
         return scalar("embed", locals(), cast="::real[]")
 

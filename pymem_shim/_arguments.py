@@ -104,13 +104,15 @@ def _vector(value: Vector | Iterable[float]) -> str:
 
 def _event(position: int, event: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        fields = {**event, "occurred_at": event.get("occurred_at") or clock.now()}
+        fields = {**event}
+        if fields.get("occurred_at") is None:
+            fields["occurred_at"] = clock.now()
         return {
             name: value if name in ("metadata", "seq") else encode(name, value)
             for name, value in fields.items()
         }
     except (InvalidParameterValue, TypeError) as error:
-        raise ValueError(f"element {position}: {error}") from None
+        raise ValueError(f"events[{position}]: {error}") from None
 
 
 def _events(events: Iterable[Mapping[str, Any]]) -> str:
@@ -118,7 +120,7 @@ def _events(events: Iterable[Mapping[str, Any]]) -> str:
 
 
 _ENCODERS: dict[str, Callable[[Any], object]] = {
-    **dict.fromkeys(("content", "query", "text", "prompt", "outcome", "reason"), _prose),
+    **dict.fromkeys(("content", "query", "prompt", "outcome", "reason"), _prose),
     **dict.fromkeys(("subject", "predicate", "object", "entity", "description"), _prose),
     **dict.fromkeys(("metadata", "filter", "weights", "options", "json_value"), _json),
     **dict.fromkeys(("occurred_at", "as_of", "known_at"), _moment),

@@ -11,7 +11,7 @@ from pymem_shim import AsyncMemory, Event, Turn
 from pymem_shim._arguments import storable
 
 _ITEM = "openai_item"
-_ALL = 2**31 - 1
+_ALL = 1_000_000  # The most that `history` gives.
 # Metadata holds 256 kB, and the JSON of an item can double when it is quoted again.
 _LARGEST_FRAME = 120_000
 
@@ -43,7 +43,7 @@ class MemorySession:
             limit = self.session_settings.limit
         if limit is not None and limit <= 0:
             return []
-        return [_item(turn) for turn in await self._last(limit or _ALL)]
+        return [_item(turn) for turn in await self._last(min(limit or _ALL, _ALL))]
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         """Stage all of the items or none."""

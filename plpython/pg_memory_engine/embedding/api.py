@@ -53,7 +53,7 @@ def fetch(spec: str) -> int:
     except Unavailable:
         settings = parse_spec(spec)
         _runtime(settings).download(settings)
-    return int(embed(spec, ["How many dimensions?"], as_query=True).shape[1])
+    return int(embed(spec, ["How many dimensions?"], as_query=False).shape[1])
 
 
 # Two, because the old model answers queries while the new one re-embeds.

@@ -13,7 +13,7 @@ from pg_memory_engine.validation import validated
 _TEXTS_PER_REQUEST = 32
 # A token is a byte or more, so this fits the 8,192 tokens that OpenAI's models take.
 _MAX_BYTES = 8000
-_DEFAULT_TIMEOUT = 20
+_QUERY_SECONDS = 5  # Someone is waiting, and recall can do without the vector.
 
 
 class Embedder:
@@ -23,9 +23,11 @@ class Embedder:
             "model": spec.name,
             "base_url": spec.base_url,
             "key_env": spec.key_env,
-            "timeout": spec.timeout or _DEFAULT_TIMEOUT,
+            **({"timeout": spec.timeout} if spec.timeout else {}),
         }
         self._endpoint = validated(Endpoint, settings, BadSetting, "embedder setting")
+        query_timeout = spec.timeout or _QUERY_SECONDS
+        self._query_endpoint = self._endpoint.model_copy(update={"timeout": query_timeout})
         self._options = {"dimensions": spec.dimensions} if spec.dimensions else {}
 
     def encode(self, texts: list[str], prefix: str | None, as_query: bool) -> Vectors:
@@ -34,8 +36,9 @@ class Embedder:
             inputs[start : start + _TEXTS_PER_REQUEST]
             for start in range(0, len(inputs), _TEXTS_PER_REQUEST)
         ]
+        endpoint = self._query_endpoint if as_query else self._endpoint
         try:
-            return np.concatenate([self._endpoint.call(partial(self._ask, b)) for b in batches])
+            return np.concatenate([endpoint.call(partial(self._ask, b)) for b in batches])
         except TimedOut as error:  # Inputs are short, so it is the endpoint that is slow.
             raise Unavailable(str(error)) from None
 

@@ -6,6 +6,26 @@ REVOKE ALL ON ALL ROUTINES IN SCHEMA memory, memory_private FROM public;
 REVOKE ALL ON ALL TABLES IN SCHEMA memory, memory_private FROM public;
 REVOKE ALL ON ALL SEQUENCES IN SCHEMA memory, memory_private FROM public;
 
+-- There is no ALL TYPES. A table's own row type is left as it is, since a dump does not carry its
+-- privileges; without USAGE on the schema no one can name it.
+DO $$
+DECLARE
+    own record;
+BEGIN
+    FOR own IN
+        SELECT t.oid::pg_catalog.regtype AS type, t.typnamespace = 'memory'::regnamespace AS public
+        FROM pg_catalog.pg_type AS t LEFT JOIN pg_catalog.pg_class AS c ON c.oid = t.typrelid
+        WHERE t.typnamespace IN ('memory'::regnamespace, 'memory_private'::regnamespace)
+            AND (c.relkind = 'c' OR t.typtype IN ('d', 'e'))
+    LOOP
+        EXECUTE pg_catalog.format('REVOKE ALL ON TYPE %s FROM public', own.type);
+        IF own.public THEN
+            EXECUTE pg_catalog.format('GRANT USAGE ON TYPE %s TO memory_reader', own.type);
+        END IF;
+    END LOOP;
+END
+$$;
+
 GRANT USAGE ON SCHEMA memory TO memory_reader;
 GRANT SELECT ON memory.memories, memory.recalls, memory.predicates, memory.rankings
 TO memory_reader;
@@ -41,9 +61,10 @@ TO memory_admin;
 -- The cells run with their caller's rights, and these are their steps.
 GRANT USAGE ON SCHEMA memory_private TO memory_admin;
 GRANT EXECUTE ON ROUTINE
-memory_private.archive_events, memory_private.begin_cell, memory_private.clear_leftovers,
+memory_private.archive_events, memory_private.clear_leftovers,
 memory_private.consolidate_session, memory_private.due_sessions, memory_private.expire,
 memory_private.idle_events, memory_private.namespaces_with_leftovers, memory_private.next_lane,
-memory_private.note_run, memory_private.redact_late_recalls, memory_private.run_round,
-memory_private.tend_graphs, memory_private.trim_recall_log, memory_private.work
+memory_private.next_transaction, memory_private.note_run, memory_private.redact_late_recalls,
+memory_private.run_round, memory_private.tend_graphs, memory_private.trim_recall_log,
+memory_private.work
 TO memory_admin;

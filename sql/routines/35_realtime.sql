@@ -1,11 +1,13 @@
 -- A procedure that commits can be neither SECURITY DEFINER nor carry SET. So the cells only loop
 -- and commit, with the caller's rights, around definer functions that do the work.
 
--- Each step must see what other workers committed, whatever the session's default isolation.
-CREATE OR REPLACE PROCEDURE memory_private.begin_cell() LANGUAGE plpgsql AS $$
+-- Each step must see what other workers committed, whatever the session's default isolation. And
+-- pg_cron runs the cells as a superuser, so each of their transactions pins its path.
+CREATE OR REPLACE PROCEDURE memory_private.next_transaction() LANGUAGE plpgsql AS $$
 BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL search_path = pg_catalog, pg_temp;
 END
 $$;
 
@@ -28,7 +30,7 @@ BEGIN
             CONTINUE;
         END IF;
         result := memory_private.work(here.tenant, here.lane, horizon, by_hand);
-        COMMIT AND CHAIN;
+        CALL memory_private.next_transaction();
         embedding := embedding AND result <> 'outage';
         outcome := CASE WHEN result = 'busy' AND outcome <> 'worked' THEN 'busy' ELSE 'worked' END;
         EXIT WHEN here.lane >= 'split' AND result <> 'busy';
@@ -44,23 +46,23 @@ $$;
 
 CREATE OR REPLACE PROCEDURE memory.run_realtime() LANGUAGE plpgsql AS $$
 DECLARE
-    horizon CONSTANT timestamptz := pg_catalog.clock_timestamp();
-    embedding boolean := true;
+    horizon CONSTANT pg_catalog.timestamptz := pg_catalog.clock_timestamp();
+    embedding pg_catalog.bool := true;
     lane memory_private.step;
-    tenant text;
-    outcome text;
+    tenant pg_catalog.text;
+    outcome pg_catalog.text;
 BEGIN
     IF pg_catalog.pg_is_in_recovery() THEN
         RETURN;
     END IF;
-    CALL memory_private.begin_cell();
+    CALL memory_private.next_transaction();
     LOOP
         CALL memory_private.run_round(horizon, true, embedding, lane, tenant, outcome);
         EXIT WHEN outcome = 'idle';
         PERFORM pg_catalog.pg_sleep(0.02) WHERE outcome = 'busy';
         SET LOCAL synchronous_commit = off;
         PERFORM memory_private.note_run('realtime');
-        COMMIT AND CHAIN;
+        CALL memory_private.next_transaction();
     END LOOP;
     PERFORM memory_private.note_run('realtime');
 END
@@ -73,26 +75,27 @@ is done or recorded as failed, even if another worker took part of it. Needs aut
 CREATE OR REPLACE PROCEDURE memory.serve_realtime(linger interval DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
-    moment timestamptz := pg_catalog.clock_timestamp();
-    deadline CONSTANT timestamptz := moment + coalesce(linger, interval '5 minutes');
-    next_note timestamptz := moment;
-    next_embed timestamptz := moment;
-    embedding boolean;
+    moment pg_catalog.timestamptz := pg_catalog.clock_timestamp();
+    deadline CONSTANT pg_catalog.timestamptz :=
+        moment OPERATOR(pg_catalog.+) coalesce(linger, interval '5 minutes');
+    next_note pg_catalog.timestamptz := moment;
+    next_embed pg_catalog.timestamptz := moment;
+    embedding pg_catalog.bool;
     lane memory_private.step;
-    tenant text;
-    outcome text;
+    tenant pg_catalog.text;
+    outcome pg_catalog.text;
 BEGIN
     IF pg_catalog.pg_is_in_recovery() THEN
         RETURN;
     END IF;
-    CALL memory_private.begin_cell();
+    CALL memory_private.next_transaction();
     PERFORM memory_private.tend_graphs();
     LOOP
         IF moment >= next_note THEN
             PERFORM memory_private.note_run('realtime');
             next_note := moment + interval '30 seconds';
         END IF;
-        COMMIT AND CHAIN;
+        CALL memory_private.next_transaction();
         embedding := moment >= next_embed;
         CALL memory_private.run_round(moment, false, embedding, lane, tenant, outcome);
         IF moment >= next_embed AND NOT embedding THEN

@@ -161,16 +161,16 @@ $$;
 CREATE OR REPLACE PROCEDURE memory.run_consolidate(min_age interval DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
-    horizon CONSTANT timestamptz := pg_catalog.clock_timestamp();
+    horizon CONSTANT pg_catalog.timestamptz := pg_catalog.clock_timestamp();
     waiting memory_private.due_session[];
     sessions memory_private.due_session[];
     due memory_private.due_session;
-    outages integer := 0;
+    outages pg_catalog.int4 := 0;
 BEGIN
     IF pg_catalog.pg_is_in_recovery() THEN
         RETURN;
     END IF;
-    CALL memory_private.begin_cell();
+    CALL memory_private.next_transaction();
     waiting := ARRAY(SELECT memory_private.due_sessions(horizon, min_age));
     WHILE waiting <> '{}' LOOP
         sessions := waiting;
@@ -179,7 +179,7 @@ BEGIN
             -- While the model is down, what has already failed can wait for the next run.
             CONTINUE WHEN due.is_retry AND outages >= 3;
             due := memory_private.consolidate_session(due, horizon);
-            COMMIT AND CHAIN;
+            CALL memory_private.next_transaction();
             outages := CASE due.outcome WHEN 'outage' THEN outages + 1 ELSE 0 END;
             IF due.outcome IN ('more', 'busy') THEN
                 waiting := waiting || due;

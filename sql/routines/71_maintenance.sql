@@ -150,25 +150,25 @@ $$;
 CREATE OR REPLACE PROCEDURE memory.run_maintenance() LANGUAGE plpgsql AS $$
 DECLARE
     batch record;
-    tenant text;
+    tenant pg_catalog.text;
 BEGIN
     IF pg_catalog.pg_is_in_recovery() THEN
         RETURN;
     END IF;
-    CALL memory_private.begin_cell();
+    CALL memory_private.next_transaction();
     PERFORM memory_private.expire();
-    COMMIT AND CHAIN;
+    CALL memory_private.next_transaction();
     PERFORM memory_private.redact_late_recalls();
-    COMMIT AND CHAIN;
+    CALL memory_private.next_transaction();
     PERFORM memory_private.trim_recall_log();
-    COMMIT AND CHAIN;
+    CALL memory_private.next_transaction();
     FOR batch IN SELECT * FROM memory_private.idle_events() LOOP
         PERFORM memory_private.archive_events(batch.tenant, batch.ids);
-        COMMIT AND CHAIN;
+        CALL memory_private.next_transaction();
     END LOOP;
     FOR tenant IN SELECT memory_private.namespaces_with_leftovers() LOOP
         PERFORM memory_private.clear_leftovers(tenant);
-        COMMIT AND CHAIN;
+        CALL memory_private.next_transaction();
     END LOOP;
     PERFORM memory_private.tend_graphs();
     PERFORM memory_private.note_run('maintenance');

@@ -23,45 +23,90 @@ BEGIN ATOMIC
         AND e.state = wanted_state;
 END;
 
+-- The digest of what a document is or is about to become, or NULL if there is no such document.
+CREATE OR REPLACE FUNCTION memory_private.latest_digest(draft memory_private.edition) RETURNS bytea
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT e.digest
+        FROM unnest('{loading,live}'::text[]) WITH ORDINALITY AS wanted (state, place),
+            memory_private.editions_of(
+                draft.namespace, draft.document_id, draft.agent, wanted.state) AS e
+        ORDER BY wanted.place LIMIT 1);
+END
+$$;
+
+-- Returns false if someone else has just added a first edition of the document.
+CREATE OR REPLACE FUNCTION memory_private.queue_edition(draft memory_private.edition, born text)
+RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    WITH added AS (
+        INSERT INTO memory_private.edition AS e (
+            namespace, id, document_id, agent, state, added_at, digest, metadata, body
+        ) VALUES (
+            draft.namespace, nextval('memory_private.ids'), draft.document_id, draft.agent, born,
+            draft.added_at, draft.digest, draft.metadata, draft.body
+        ) ON CONFLICT DO NOTHING
+        RETURNING e.id
+    )
+    INSERT INTO memory_private.task (namespace, step, ref, queued_at)
+    SELECT draft.namespace, 'split', a.id, draft.added_at FROM added AS a;
+    RETURN FOUND;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION memory_private.revise_document(draft memory_private.edition)
+RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    latest bytea;
+BEGIN
+    PERFORM memory_private.lock_tenant(draft.namespace);
+    IF memory_private.latest_digest(draft) = draft.digest THEN
+        RETURN false;
+    END IF;
+    PERFORM memory_private.retire_editions(draft.namespace, ARRAY(
+        SELECT e.id FROM memory_private.editions_of(
+            draft.namespace, draft.document_id, draft.agent, 'loading') AS e
+    ), draft.added_at);
+    latest := memory_private.latest_digest(draft);
+    IF latest IS NULL THEN  -- it was erased while we waited for the lock
+        RETURN CASE WHEN memory_private.queue_edition(draft, 'live') THEN true
+            ELSE memory_private.revise_document(draft) END;
+    ELSIF latest <> draft.digest THEN
+        PERFORM memory_private.queue_edition(draft, 'loading');
+    END IF;
+    RETURN true;
+END
+$$;
+
+-- Only a new version takes the namespace's lock, so a long transaction that loads documents holds
+-- up neither the cells nor other loaders.
 CREATE OR REPLACE FUNCTION memory.add_document(
     namespace text, document_id text, content text, metadata jsonb DEFAULT NULL,
     agent text DEFAULT 'shared'
 ) RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    tenant CONSTANT text := memory_private.authorized(namespace, true);
-    document CONSTANT text := memory_private.checked_name('document_id', document_id);
-    reader CONSTANT text := memory_private.checked_agent(agent);
-    bytes CONSTANT bytea := convert_to(memory_private.checked_text(
-        'content', memory_private.bounded('content', content, 134217728), 134217728), 'UTF8');
-    labels CONSTANT jsonb := memory_private.checked_object('metadata', metadata, 16384)
-        || jsonb_build_object('document_id', document);
-    fingerprint CONSTANT bytea := sha256(sha256(bytes) || convert_to(labels::text, 'UTF8'));
-    added CONSTANT timestamptz := clock_timestamp();
-    live bytea;
-    loading record;
-    edition_id bigint;
+    draft memory_private.edition;
+    latest bytea;
 BEGIN
-    PERFORM memory_private.lock_tenant(tenant);
-    SELECT e.digest INTO live FROM memory_private.editions_of(tenant, document, reader, 'live') AS e;
-    SELECT e.id, e.digest INTO loading
-    FROM memory_private.editions_of(tenant, document, reader, 'loading') AS e;
-    IF coalesce(loading.digest, live) = fingerprint THEN
+    draft.namespace := memory_private.authorized(namespace, true);
+    draft.document_id := memory_private.checked_name('document_id', document_id);
+    draft.agent := memory_private.checked_agent(agent);
+    draft.body := convert_to(memory_private.checked_text('content', content, 134217728), 'UTF8');
+    draft.metadata := memory_private.checked_object('metadata', metadata, 16384) - 'position'
+        || jsonb_build_object('document_id', document_id);
+    draft.digest := sha256(sha256(draft.body) || convert_to(draft.metadata::text, 'UTF8'));
+    draft.added_at := clock_timestamp();
+    latest := memory_private.latest_digest(draft);
+    IF latest = draft.digest THEN
         RETURN false;
-    ELSIF loading.id IS NOT NULL THEN
-        PERFORM memory_private.retire_editions(tenant, ARRAY[loading.id], added);
-    END IF;
-    IF live IS DISTINCT FROM fingerprint THEN
+    ELSIF latest IS NULL THEN
         -- A first edition has nothing to replace, so its passages show as they come.
-        INSERT INTO memory_private.edition AS e (
-            namespace, id, document_id, agent, state, added_at, digest, metadata, body
-        ) VALUES (
-            tenant, nextval('memory_private.ids'), document, reader,
-            CASE WHEN live IS NULL THEN 'live' ELSE 'loading' END, added, fingerprint, labels, bytes
-        ) RETURNING e.id INTO edition_id;
-        INSERT INTO memory_private.task (namespace, step, ref, queued_at)
-        VALUES (tenant, 'split', edition_id, added);
+        IF memory_private.queue_edition(draft, 'live') THEN
+            RETURN true;
+        END IF;
     END IF;
-    RETURN true;
+    RETURN memory_private.revise_document(draft);
 END
 $$;
 
@@ -99,7 +144,8 @@ BEGIN
     )
     SELECT array_agg(a.id) INTO ids FROM added AS a;
     PERFORM memory_private.index_items(tenant, ids, draft.added_at, (
-        SELECT e.id FROM memory_private.editions_of(tenant, draft.document_id, draft.agent, 'live') e
+        SELECT e.id
+        FROM memory_private.editions_of(tenant, draft.document_id, draft.agent, 'live') AS e
         WHERE e.id <> edition_id));
     UPDATE memory_private.edition AS e SET
         split_bytes = e.split_bytes + draft.consumed,
@@ -128,13 +174,15 @@ BEGIN
     FROM memory_private.edition AS e WHERE e.namespace = tenant AND e.id = edition_id;
     PERFORM FROM memory_private.task AS t
     WHERE t.namespace = tenant AND t.step = 'embed_bulk' AND t.attempts = 0
-        AND t.ref BETWEEN draft.first_ordinal AND draft.last_ordinal AND t.queued_at <= draft.added_at
+        AND t.ref BETWEEN draft.first_ordinal AND draft.last_ordinal
+        AND t.queued_at <= draft.added_at
     LIMIT 1;
     IF FOUND THEN
         RETURN false;
     END IF;
     PERFORM memory_private.retire_editions(tenant, ARRAY(
-        SELECT e.id FROM memory_private.editions_of(tenant, draft.document_id, draft.agent, 'live') e
+        SELECT e.id
+        FROM memory_private.editions_of(tenant, draft.document_id, draft.agent, 'live') AS e
     ), draft.added_at);
     UPDATE memory_private.edition AS e SET state = 'live'
     WHERE e.namespace = tenant AND e.id = edition_id;
@@ -177,3 +225,12 @@ RETURN CASE
     WHEN item.edition IS NULL THEN item.metadata
     ELSE memory_private.passage_metadata(item.namespace, item.edition, item.seq)
 END;
+
+-- Whether a passage is at a filter's "position". Its edition meets the rest of a filter.
+CREATE OR REPLACE FUNCTION memory_private.is_at_position(
+    tenant text, memory_id bigint, place jsonb
+) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT to_jsonb(i.seq) = place FROM memory_private.item_at(tenant, memory_id) AS i);
+END
+$$;

@@ -12,7 +12,8 @@ RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS
 BEGIN
     IF kind = 'document' THEN
         RETURN (
-            SELECT memory_private.meets(s, NULL, e.metadata) FROM memory_private.edition AS e
+            SELECT s.session_id IS NULL AND e.metadata @> (s.filter - 'position')
+            FROM memory_private.edition AS e
             WHERE e.namespace = s.namespace AND e.id = owner);
     END IF;
     RETURN EXISTS (
@@ -41,10 +42,17 @@ CREATE OR REPLACE FUNCTION memory_private.admits(
 RETURN memory_private.sees(s, kind, agent, valid_from, valid_to, owner)
 AND (NOT s.filtered OR memory_private.passes(s, owner, kind));
 
+CREATE OR REPLACE FUNCTION memory_private.is_placed(
+    s memory_private.scope, kind text, memory_id bigint
+) RETURNS boolean LANGUAGE sql STABLE
+RETURN kind <> 'document' OR s.filter -> 'position' IS NULL
+OR memory_private.is_at_position(s.namespace, memory_id, s.filter -> 'position');
+
 CREATE OR REPLACE FUNCTION memory_private.admits_passage(
     s memory_private.scope, p memory_private.passage
 ) RETURNS boolean LANGUAGE sql STABLE
-RETURN memory_private.admits(s, p.kind, p.agent, p.valid_from, p.valid_to, p.owner);
+RETURN memory_private.admits(s, p.kind, p.agent, p.valid_from, p.valid_to, p.owner)
+AND memory_private.is_placed(s, p.kind, p.memory_id);
 
 CREATE OR REPLACE FUNCTION memory_private.admits_item(
     s memory_private.scope, i memory_private.item
@@ -61,11 +69,13 @@ BEGIN ATOMIC
     WHERE
         s.owners IS NULL AND p.namespace = s.namespace
         AND memory_private.admits(s, p.kind, p.agent, p.valid_from, p.valid_to, p.owner)
+        AND memory_private.is_placed(s, p.kind, p.memory_id)
     UNION ALL
     SELECT p.* FROM memory_private.passage AS p
     WHERE
         s.owners IS NOT NULL AND p.owner = any(s.owners)
-        AND memory_private.sees(s, p.kind, p.agent, p.valid_from, p.valid_to, p.owner);
+        AND memory_private.sees(s, p.kind, p.agent, p.valid_from, p.valid_to, p.owner)
+        AND memory_private.is_placed(s, p.kind, p.memory_id);
 END;
 
 -- Lists the owners that pass, through indexes, unless they hold more than 20,000 passages.
@@ -73,7 +83,7 @@ CREATE OR REPLACE FUNCTION memory_private.list_owners(INOUT s memory_private.sco
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     most CONSTANT integer := 20000;
-    labels CONSTANT jsonb := memory_private.within(s.namespace, s.filter);
+    labels jsonb := memory_private.within(s.namespace, s.filter);
     owners bigint[];
     editions bigint[];
     size bigint;
@@ -88,7 +98,9 @@ BEGIN
             SELECT i.id FROM memory_private.item AS i
             WHERE i.metadata <> '{}' AND memory_private.within(i.namespace, i.metadata) @> labels
             LIMIT most + 1);
-        SELECT array_agg(e.id), sum(e.passages) INTO editions, size FROM memory_private.edition AS e
+        labels := memory_private.within(s.namespace, s.filter - 'position');
+        SELECT array_agg(e.id), sum(CASE WHEN s.filter ? 'position' THEN 1 ELSE e.passages END)
+        INTO editions, size FROM memory_private.edition AS e
         WHERE memory_private.within(e.namespace, e.metadata) @> labels AND e.state = 'live'
             AND coalesce('document' = ANY(s.kinds), true);
     ELSE

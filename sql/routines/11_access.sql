@@ -15,9 +15,9 @@ BEGIN
     RETURN (
         SELECT CASE WHEN NOT (
             memory_private.caller_is_admin() OR coalesce(bool_or(a.namespace IS NULL), false)
-        ) THEN
-            coalesce(jsonb_object_agg(a.namespace, true) FILTER (WHERE a.namespace IS NOT NULL), '{}')
-        END
+        ) THEN coalesce(
+            jsonb_object_agg(a.namespace, true) FILTER (WHERE a.namespace IS NOT NULL), '{}'
+        ) END
         FROM memory_private.access AS a WHERE memory_private.caller_is(a.grantee));
 END
 $$;

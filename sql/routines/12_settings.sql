@@ -77,8 +77,8 @@ BEGIN
     PERFORM memory_private.store_setting(wanted, CASE
         WHEN configure.value IS NULL THEN NULL
         WHEN s.type = 'boolean' THEN configure.value::boolean::text
-        WHEN s.type = 'integer'
-            THEN memory_private.checked_count(wanted, configure.value::integer, 0, 1, 2e9::int)::text
+        WHEN s.type = 'integer' THEN
+            memory_private.checked_count(wanted, configure.value::integer, 0, 1, 2000000000)::text
         ELSE memory_private.checked_interval(wanted, configure.value::interval)::text
     END)
     FROM memory.settings AS s WHERE s.key = wanted;
@@ -125,8 +125,12 @@ BEGIN
                 weight.key, left(weight.value::text, 80));
         END IF;
     END LOOP;
-    DELETE FROM memory_private.ranking AS r WHERE r.name = set_ranking.name;
-    INSERT INTO memory_private.ranking SELECT name, weights WHERE weights IS NOT NULL;
+    IF weights IS NULL THEN
+        DELETE FROM memory_private.ranking AS r WHERE r.name = set_ranking.name;
+    ELSE
+        INSERT INTO memory_private.ranking VALUES (name, weights)
+        ON CONFLICT ON CONSTRAINT ranking_pkey DO UPDATE SET weights = excluded.weights;
+    END IF;
 END
 $$;
 

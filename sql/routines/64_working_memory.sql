@@ -52,7 +52,8 @@ BEGIN
     entry.session_id := memory_private.checked_name('session_id', session_id);
     entry.key := memory_private.checked_name('key', key);
     entry.value := coalesce(
-        memory_private.checked_json('value', value, 4194304), memory_private.missing('value')::jsonb);
+        memory_private.checked_json('value', value, 4194304),
+        memory_private.missing('value')::jsonb);
     IF ttl <= interval '0' THEN
         RAISE invalid_parameter_value USING MESSAGE = format('ttl must be positive: got %s', ttl);
     END IF;

@@ -149,7 +149,8 @@ SELECT
     )) AS last_accessed_at,
     CASE WHEN i.kind = 'turn' THEN ARRAY[i.event_id] ELSE ARRAY(
         SELECT turn.event_id FROM memory_private.source AS x
-        INNER JOIN memory_private.item AS turn ON x.namespace = turn.namespace AND x.turn_id = turn.id
+        INNER JOIN memory_private.item AS turn
+            ON x.namespace = turn.namespace AND x.turn_id = turn.id
         WHERE x.namespace = i.namespace AND x.memory_id = i.id
         ORDER BY turn.occurred_at, turn.seq, turn.event_id
     ) END AS event_ids,

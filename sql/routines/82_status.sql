@@ -77,14 +77,15 @@ BEGIN
         FROM memory_private.task AS t WHERE t.attempts < memory_private.max_attempts()
         UNION ALL
         SELECT 2, 'consolidate', count(*), min(u.arrived_at),
-            memory_private.default_min_age() + interval '65 minutes', memory_private.extractor_name()
+            memory_private.default_min_age() + interval '65 minutes',
+            memory_private.extractor_name()
         FROM memory_private.unsettled(moment) AS u
         UNION ALL
         SELECT 3, 'maintenance', count(*), min(s.expires_at), interval '25 hours', NULL
         FROM memory_private.state AS s WHERE s.expires_at <= moment
     )
-    SELECT w.cell, w.backlog, coalesce(moment - w.oldest, '0'), failed.items, failed.error, r.ran_at,
-        job.schedule, w.model,
+    SELECT w.cell, w.backlog, coalesce(moment - w.oldest, '0'), failed.items, failed.error,
+        r.ran_at, job.schedule, w.model,
         CASE
             WHEN failed.items > 0 THEN format('%s failing; see memory.failures', failed.items)
             WHEN moment - greatest(r.ran_at, w.oldest) > w.patience + CASE

@@ -5,9 +5,12 @@ It is counted in quarters of a token, so that the counts of a prompt's parts add
 
 import string
 
-_WORDLIKE = (string.ascii_letters + " ").encode()
-# By byte. Digits and punctuation often stand alone as tokens, and so does a CJK character.
-_QUARTERS = bytes(1 if byte in _WORDLIKE else 3 if byte < 128 else 2 for byte in range(256))
+_WORDLIKE = (string.ascii_lowercase + " ").encode()
+_CAPITALS = string.ascii_uppercase.encode()
+# By byte. A capital, a digit or a mark often begins a token, and a CJK character may take two.
+_QUARTERS = bytes(
+    1 if byte in _WORDLIKE else 2 if byte in _CAPITALS or byte > 127 else 3 for byte in range(256)
+)
 
 
 def quarters(text: str) -> int:

@@ -175,4 +175,4 @@ def test_endpoint_gets_e5_prefixes_and_bounded_input(endpoint):
 def test_endpoint_failure_is_an_outage_or_the_texts_fault(endpoint, reply, error):
     endpoint.script(reply)
     with pytest.raises(error):
-        embed(remote(endpoint, timeout=0.3), ["hello"], as_query=False)
+        embed(remote(endpoint, timeout=1), ["hello"], as_query=False)

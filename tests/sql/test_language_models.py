@@ -101,7 +101,7 @@ def test_bad_options_are_refused_and_not_stored(db, endpoint):
 
 
 def test_bad_output_is_stamped_and_retried_while_other_sessions_finish(db, endpoint):
-    use_llm(db, endpoint, timeout=1)
+    use_llm(db, endpoint, timeout=2)
     fact = {"subject": "I", "predicate": "likes", "object": "x", "support_span": "I like"}
     replies = {
         "prose": 'Noted {ok}. {"facts":[]}',

@@ -64,7 +64,7 @@ class Endpoint(BaseModel):
             sdk = import_module(self.provider)
         key = key_for(self.provider, self.base_url, self.key_env)
         client, deadline = _client(sdk, self.provider, self.base_url, key)
-        deadline.at = time.monotonic() + self.timeout
+        deadline.reset(self.timeout)
         attempts = tenacity.Retrying(
             retry=tenacity.retry_if_exception(lambda error: _is_transient(sdk, error)),
             stop=tenacity.stop_after_attempt(ATTEMPTS) | tenacity.stop_before_delay(self.timeout),
@@ -103,10 +103,14 @@ class Endpoint(BaseModel):
 class _Deadline:
     """Hooks for the HTTP client that hold it to the time left."""
 
-    at = 0.0
+    def reset(self, seconds: float) -> None:
+        """The clock starts with the first request, after the SDK's lazy imports."""
+        self._seconds = seconds
+        self._at: float | None = None
 
     def left(self) -> float:
-        left = self.at - time.monotonic()
+        self._at = self._at or time.monotonic() + self._seconds
+        left = self._at - time.monotonic()
         if left <= 0:
             raise httpx2.ReadTimeout("deadline passed")
         return left

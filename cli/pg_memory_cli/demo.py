@@ -50,7 +50,7 @@ LATEST_SESSION = (
         "That should end the lost jobs, since the queue now commits with your data.",
     ],
 )
-QUESTIONS = ["Is there any food I must avoid?", "What was the printer error?"]
+QUESTIONS = ["Where am I based?", "What was the printer error?"]
 AUDITED_QUESTION = "What do we use for the job queue?"
 
 STAGE = """
@@ -141,7 +141,7 @@ class Tour:
                 self.console.print(f"   Embedded by pg_cron in {time.monotonic() - started:.1f} s.")
                 return
             time.sleep(0.1)
-        self.console.print("   pg_cron is not running the cell, so: CALL memory.run_realtime();")
+        self.console.print("   pg_cron has not done it, so: CALL memory.run_realtime();")
         self.db.execute("CALL memory.run_realtime()")
 
     def consolidate(self) -> None:

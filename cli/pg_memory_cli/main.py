@@ -40,9 +40,9 @@ def describe(error: Exception) -> str | None:
 
     from pymem_shim.dsn import NoDatabase
 
-    if isinstance(error, psycopg.Error) and error.diag.message_primary:
-        diag = error.diag
-        lines = [diag.message_primary, diag.message_detail, diag.message_hint]
+    if isinstance(error, psycopg.Error) and (diag := error.diag).message_primary:
+        primary = diag.message_primary.removeprefix("plpy.Error: ")
+        lines = [primary, diag.message_detail, diag.message_hint]
         return "\n".join(filter(None, lines))
     if isinstance(error, CommandError | NoDatabase | OSError | psycopg.Error):
         return str(error).strip()

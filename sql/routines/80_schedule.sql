@@ -69,13 +69,9 @@ BEGIN
             MESSAGE = 'pg_cron is not running on this server',
             HINT = 'Add pg_cron to shared_preload_libraries, set cron.database_name to a database '
                 'that exists, and restart. Or keep `pg-memory worker` running instead.';
-    ELSIF current_setting('cron.use_background_workers')::boolean THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'pg_cron runs jobs in background workers, where a procedure cannot commit',
-            HINT = 'Turn cron.use_background_workers off, and restart. '
-                'Or keep `pg-memory worker` running instead.';
+    ELSIF NOT current_setting('cron.use_background_workers')::boolean THEN
+        PERFORM memory_private.ask_database(current_database(), 'SELECT current_user::text');
     END IF;
-    PERFORM memory_private.ask_database(current_database(), 'SELECT current_user::text');
 END
 $$;
 

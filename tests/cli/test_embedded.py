@@ -86,7 +86,7 @@ def test_the_demo_runs_twice_and_survives_a_crash(use_home):
         server.stop(immediate=True)
 
         assert "Embedded by pg_cron" in staged
-        assert "allergic to peanuts" in recalled
+        assert re.search("Where am I based.*Lisbon.*printer error.*ERR_SPOOL", recalled, re.DOTALL)
         assert re.search(r"Redis.*True", changed)
         assert re.search(r"Postgres.* [0-9a-f]{10}", audited)
     shutil.rmtree(server.home.parent)

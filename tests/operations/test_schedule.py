@@ -12,7 +12,8 @@ NEVER = "0 0 29 2 *"
 JOBS = "SELECT cell, schedule FROM memory_private.cron_jobs()"
 EMBEDDED = "SELECT FROM memory.memories WHERE embedding IS NOT NULL"
 WORKERS = """
-SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pg_cron'
+SELECT FROM pg_stat_activity
+WHERE datname = current_database() AND starts_with(query, 'CALL memory.serve_realtime')
 """
 
 
@@ -20,16 +21,18 @@ def jobs(db):
     return dict(db.execute(JOBS).fetchall())
 
 
-@pytest.fixture(params=["elsewhere", "here"])
+@pytest.fixture(params=["elsewhere", "here", "in background workers"])
 def with_cron(request):
     """A database beside pg_cron's, and pg_cron's own before the extension is created in it."""
     if request.param == "elsewhere":
         yield request.getfixturevalue("db")
         return
     request.getfixturevalue("template")
-    server = request.getfixturevalue("new_server")(
-        settings={"client_connection_check_interval": "0"}
-    )
+    settings = {
+        "client_connection_check_interval": "0",
+        "cron.use_background_workers": "off" if request.param == "here" else "on",
+    }
+    server = request.getfixturevalue("new_server")(settings=settings)
     with cluster.connect(server.install(server.create_database())) as db:
         yield db
 
@@ -48,6 +51,7 @@ def test_an_admin_schedules_the_cells_and_stops_them(with_cron):
         "maintenance": "17 * * * *",
     }
     eventually(lambda: db.execute(EMBEDDED).rowcount)
+    assert db.execute(WORKERS).rowcount == 1
 
     db.execute("SET ROLE memory_admin")
     db.execute("SELECT memory.unschedule()")

@@ -47,7 +47,7 @@ def remove(db: psycopg.Connection[Any], drop_data: bool) -> bool:
 def _refuse_if_data(db: psycopg.Connection[Any]) -> None:
     if tables := _column(db, "SELECT memory_private.tables_with_data()::text"):
         raise CommandError(
-            f"pg_memory holds data, in {', '.join(tables)}.\n"
+            f"pg_memory holds data, for instance in {tables[0]}.\n"
             "Pass --drop-data to delete it. To stop the cells and keep the data, "
             "run: SELECT memory.unschedule()"
         )

@@ -23,6 +23,13 @@ STOP_WORDS = (
     """)
 )
 
+# They put the question, and are seldom in the answer. Rare in talk, they would count for a lot.
+FRAME_WORDS = _words("""
+    many much long often ago kind kinds type types sort likely please ever
+    mention mentioned say said tell told discuss discussed remind remember recall wondering
+    conversation conversations chat previous previously earlier
+    """)
+
 PAST_MARKERS = _words("""
     was were had did been ago yesterday last recently lately just since earlier already finally
     """)

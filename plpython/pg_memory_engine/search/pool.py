@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pg_memory_engine.search.postings import ENTRY, Floats, holder_counts, near, rarity, strength
-from pg_memory_engine.search.traits import DOCUMENT, TRAITS, TURN
+from pg_memory_engine.search.traits import DOCUMENT, HOUR, TRAITS, TURN
 
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Records = NDArray[np.void]
 
+_LONGEST_PAUSE = 6 * HOUR  # After it a session that never ends counts as a new thread.
 _BYTES = np.dtype((np.void, TRAITS.itemsize))  # Copies faster than a record, field by field.
 
 
@@ -38,14 +39,16 @@ class Pool:
         order, owners = _arrange(records)
         self.passages = _take(records, order)
         self.cosines: Floats = np.frombuffer(found.cosines, ">f8").take(order).astype(np.float64)
-        is_start = _changes(owners)
+        is_start = changes(owners)
         self.starts: Indexes = is_start.nonzero()[0]
         self.item_of: Indexes = is_start.cumsum() - 1
         self.items = _take(self.passages, self.starts)
         self.size = len(self.starts)
 
         thread, kind = self.items["thread"], self.items["kind"]
-        opens = _changes(thread) | _changes(kind) | (thread == 0) | (kind > DOCUMENT)
+        opens = changes(thread) | changes(kind) | (thread == 0) | (kind > DOCUMENT)
+        time = self.items["time"]
+        opens[1:] |= time[1:] > time[:-1] + _LONGEST_PAUSE
         self.follows: Flags = ~opens
         self.thread_starts: Indexes = opens.nonzero()[0]
         self.thread_of: Indexes = opens.cumsum() - 1
@@ -61,14 +64,16 @@ class Pool:
 
     def passages_of(self, item: int) -> slice:
         """Return where an item's passages are."""
-        return slice(self.starts[item], self.starts[item + 1] if item + 1 < self.size else None)
+        end = self.starts.item(item + 1) if item + 1 < self.size else len(self.cosines)
+        return slice(self.starts.item(item), end)
 
 
 def _take(records: Records, indexes: Indexes) -> Records:
     return records.view(_BYTES).take(indexes).view(TRAITS)
 
 
-def _changes(values: NDArray[np.generic]) -> Flags:
+def changes(values: NDArray[np.generic]) -> Flags:
+    """Mark the first value, and each that differs from the one before it."""
     changed = np.empty(len(values), bool)
     changed[0] = True
     np.not_equal(values[1:], values[:-1], out=changed[1:])

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pg_memory_engine.search.english import FIRST_PERSON, SECOND_PERSON, STOP_WORDS
+import regex
+
+from pg_memory_engine.search.english import FIRST_PERSON, FRAME_WORDS, STOP_WORDS
 from pg_memory_engine.search.speakers import Mention, find_mentions
 from pg_memory_engine.search.terms import is_identifier, terms_of, tokens_of
 from pg_memory_engine.search.traits import name_hash
@@ -15,6 +17,18 @@ _END_CHARACTERS = 2000  # A longer query is read at both ends, where the questio
 _MOST_NAMES = 8
 _MOST_KEYWORDS = 3
 
+_WANTS = regex.compile(
+    r"\b(?:(?P<date>when|how long|how many (?:day|week|month|year)s"
+    r"|wh(?:at|ich) (?:date|day|week|month|year|time))"
+    r"|(?P<number>how (?:many|much|old|often))"
+    r"|(?P<name>who|where|which|names?|called|city|country))\b"
+)
+# "Can you tell me..." is only polite. "You told me..." asks for what the assistant said.
+_ASSISTANT_AS_SOURCE = regex.compile(
+    r"\b(?:(?<!\b(?:can|could|would|will|do) )you|your|we|our|assistant|summar[iy]\w*"
+    r"|(?:advi[cs]e|recommend|suggest|explain)e?d|solution|steps)\b"
+)
+
 
 @dataclass(frozen=True)
 class Query:
@@ -22,20 +36,20 @@ class Query:
 
     text: str
     to_embed: str
-    tokens: list[str]
     terms: list[str]
     identifiers: int
     topic: int
     keywords: bool
-    speakers: list[tuple[int, ...]]
-    about_me: bool
-    about_you: bool
+    speakers: list[int]  # Those named, as `name_hash` gives them.
+    in_group: bool
+    about_user: bool
+    wants: str | None  # "date", "number" or "name".
 
 
 def read_query(text: str, speakers: list[str], weights: str) -> tuple[list[str], str]:
     """Return the terms whose postings `rank` needs, and the text whose cosines it needs."""
     query = parse_query(text, speakers)
-    return query.terms, text if read_weights(weights).plain else query.to_embed
+    return query.terms, text if read_weights(weights).is_plain else query.to_embed
 
 
 def parse_query(text: str, speakers: list[str]) -> Query:
@@ -49,26 +63,30 @@ def parse_query(text: str, speakers: list[str]) -> Query:
 def _parse(text: str, speakers: tuple[str, ...]) -> Query:
     mentions = find_mentions(text, speakers)
     tokens = tokens_of(text)
-    terms = terms_of(tokens)
+    terms = terms_of([token for token in tokens if token not in FRAME_WORDS]) or terms_of(tokens)
     names = list(dict.fromkeys(terms_of([mention.word for mention in mentions])))[:_MOST_NAMES]
     if set(names).issuperset(terms):
-        names = []
-    identifiers = [term for token in filter(is_identifier, tokens) for term in terms_of([token])[:1]]
-    identifiers = _from_both_ends(identifiers, MAX_TERMS // 2)
+        names, mentions = [], []
+    wholes = [term for token in tokens if is_identifier(token) for term in terms_of([token])[:1]]
+    identifiers = _from_both_ends([term for term in wholes if term not in names], MAX_TERMS // 2)
     taken = {*identifiers, *names}
     others = _from_both_ends([term for term in terms if term not in taken], MAX_TERMS - len(taken))
-    named = dict.fromkeys(mention.speakers for mention in mentions)
+    named = {speaker for mention in mentions for speaker in mention.speakers}
+    words = " ".join(tokens).replace("'", " ")
+    wants = _WANTS.search(words)
     return Query(
         text=text,
         to_embed=_without_names(text, mentions) if names else text,
-        tokens=tokens,
         terms=identifiers + others + names,
         identifiers=len(identifiers),
         topic=len(identifiers) + len(others),
         keywords=len(tokens) <= _MOST_KEYWORDS and STOP_WORDS.isdisjoint(tokens),
-        speakers=[tuple(map(name_hash, group)) for group in list(named)[:_MOST_NAMES]],
-        about_me=not FIRST_PERSON.isdisjoint(tokens),
-        about_you=not SECOND_PERSON.isdisjoint(tokens),
+        speakers=sorted(map(name_hash, named)),
+        in_group=len(speakers) > 2,
+        about_user=not (
+            FIRST_PERSON.isdisjoint(words.split()) or _ASSISTANT_AS_SOURCE.search(words)
+        ),
+        wants=wants.lastgroup if wants else None,
     )
 
 

@@ -1,5 +1,6 @@
 """Score a pool of candidates and choose the rows of the answer."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +8,16 @@ import orjson
 
 from pg_memory_engine.search import pending as unindexed
 from pg_memory_engine.search.indexing import Passage
-from pg_memory_engine.search.pool import Found, Pool
-from pg_memory_engine.search.postings import Floats
+from pg_memory_engine.search.matching import Match
+from pg_memory_engine.search.pool import Found, Indexes, Pool
 from pg_memory_engine.search.query import Query, parse_query
-from pg_memory_engine.search.signals import SIGNALS, item_signals, match_signals, plain_signals
+from pg_memory_engine.search.signals import conversational_signals, plain_signals
 from pg_memory_engine.search.traits import EPISODE, TURN
-from pg_memory_engine.search.weights import PLAIN_SIGNALS, Weights, read_weights
+from pg_memory_engine.search.weights import CONVERSATIONAL, PLAIN, SIGNALS, Weights, read_weights
 
 __all__ = ["SIGNALS", "Row", "rank"]
+
+_TIE_BREAK = 1e-12
 
 
 class Row(NamedTuple):
@@ -35,37 +38,41 @@ class _Choice(NamedTuple):
 
 
 class _Scores:
-    """Each weighted signal's share of the score. Plain signals are those of the passage shown."""
+    """Items are ranked by `of_item`. Each shows the passage that is best by `of_passage`."""
 
     def __init__(
         self, pool: Pool, query: Query, weights: Weights, now: float, timezone: str
     ) -> None:
-        self.weights = weights.by_signal
-        matches = match_signals(pool, query)
-        self.by_passage = plain_signals(pool, now)
-        self.by_item = {} if weights.plain else item_signals(pool, query, matches, now, timezone)
-        plain = self._total(self.by_passage, len(pool.cosines))
-        self.of_passage = plain + self._total(matches, len(plain)) + 1e-12 * matches["words"]
-        self.of_item = pool.best(plain + 1e-12 * matches["words"]) + self._total(self.by_item, pool.size)
-
-    def _total(self, signals: dict[str, Floats], size: int) -> Floats:
-        names = [name for name in signals if name in self.weights]
-        table = np.array([signals[name] for name in names]).reshape(len(names), size)
-        return np.array([self.weights[name] for name in names]) @ table
+        self._weights = weights
+        match = Match(pool, query)
+        self._plain = plain_signals(pool, now)
+        self.of_passage = weights.plain @ self._plain + _TIE_BREAK * match.words
+        self.of_item = pool.best(self.of_passage)
+        if not weights.is_plain:
+            self._conversational = conversational_signals(pool, query, match, now, timezone)
+            self.of_item = self.of_item + weights.conversational @ self._conversational
+            self.of_passage = (
+                self.of_passage
+                + weights.by_signal["meaning"] * match.meaning
+                + weights.by_signal["words"] * match.words
+            )
 
     def shares(self, choices: list[_Choice]) -> list[dict[str, float]]:
-        """Return the shares of each chosen row, leaving out conversation signals that are zero."""
-        items, passages, repeats = map(np.array, zip(*choices, strict=True))
-        values = {name: signal[passages] for name, signal in self.by_passage.items()}
-        values |= {name: signal[items] for name, signal in self.by_item.items()}
-        values["repeat"] = repeats
-        names = [name for name in values if name in self.weights]
-        table = np.array([values[name] for name in names]).reshape(len(names), len(choices))
-        table = table.T * [self.weights[name] for name in names]
-        return [
-            {name: share for name, share in zip(names, row, strict=True) if share or name in PLAIN_SIGNALS}
-            for row in table.tolist()
+        """Return each row's weighted signals. Conversational ones that are zero are left out."""
+        items, passages, repeats = zip(*choices, strict=True)
+        weights = self._weights
+        rows = [
+            {name: share for name, share in zip(PLAIN, row, strict=True) if weights.by_signal[name]}
+            for row in (self._plain.take(passages, axis=1).T * weights.plain).tolist()
         ]
+        if not weights.is_plain:
+            table = self._conversational.take(items, axis=1).T * weights.conversational
+            for row, shares in zip(rows, table.round(6).tolist(), strict=True):
+                row.update(compress(zip(CONVERSATIONAL, shares, strict=True), shares))
+        if penalty := weights.by_signal["repeat"]:
+            for row in compress(rows, repeats):
+                row["repeat"] = penalty
+        return rows
 
 
 def rank(
@@ -98,21 +105,24 @@ def rank(
     pool = Pool(found)
     scores = _Scores(pool, parsed, read_weights(weights), now, timezone)
     choices = _choose(pool, scores, k)
+    shown = pool.passages.take([choice.passage for choice in choices])
+    places = zip(
+        *(shown[field].tolist() for field in ("memory", "ordinal", "position")), strict=True
+    )
     rows = [
-        _row(pool, choice.passage, shares, unstored)
-        for choice, shares in zip(choices, scores.shares(choices), strict=True)
+        _row(*place, shares, unstored)
+        for place, shares in zip(places, scores.shares(choices), strict=True)
     ]
     return sorted(rows, key=lambda row: -row.score)
 
 
 def _choose(pool: Pool, scores: _Scores, k: int) -> list[_Choice]:
     """Take the best items. Rows that repeat another come in only to make up `k`."""
-    ranked = np.lexsort((pool.items["time"], scores.of_item))[::-1]
-    items = _without_covered_episodes(pool, ranked, k)
     choices = []
-    for item in items:
+    for item in _without_covered_episodes(pool, _ranked(pool, scores, k), k):
         own = pool.passages_of(item)
-        choices.append(_Choice(item, int(own.start + scores.of_passage[own].argmax())))
+        best = scores.of_passage[own].argmax() if own.stop - own.start > 1 else 0
+        choices.append(_Choice(item, own.start + int(best)))
     if len(choices) < k:
         spare = _repeats(pool, scores, choices)
         if len(choices) + len(spare) >= k:
@@ -120,7 +130,15 @@ def _choose(pool: Pool, scores: _Scores, k: int) -> list[_Choice]:
     return choices
 
 
-def _without_covered_episodes(pool: Pool, ranked: np.ndarray, k: int) -> list[int]:
+def _ranked(pool: Pool, scores: _Scores, k: int) -> Indexes:
+    """Return enough of the best items to fill `k` rows, best first and then newest first."""
+    enough = min(k + int(np.count_nonzero(pool.items["kind"] == EPISODE)), pool.size)
+    best = (scores.of_item >= np.partition(scores.of_item, -enough)[-enough]).nonzero()[0]
+    order = np.lexsort((pool.items["time"].take(best), scores.of_item.take(best)))
+    return best.take(order[::-1])
+
+
+def _without_covered_episodes(pool: Pool, ranked: Indexes, k: int) -> list[int]:
     """Return the first `k` items, less each episode in which one of the chosen turns was said."""
     while True:
         chosen = ranked[:k]
@@ -150,16 +168,11 @@ def _repeats(pool: Pool, scores: _Scores, choices: list[_Choice]) -> list[_Choic
     return spare
 
 
-def _row(pool: Pool, passage: int, shares: dict[str, float], unstored: list[Passage]) -> Row:
-    record = pool.passages[passage]
-    ordinal, content = int(record["ordinal"]), None
-    if ordinal >= unindexed.FIRST_ORDINAL:
-        content = unstored[ordinal - unindexed.FIRST_ORDINAL].content
-    return Row(
-        int(record["memory"]),
-        ordinal if content is None else None,
-        int(record["position"]),
-        content,
-        float(sum(shares.values())),
-        orjson.dumps(shares).decode(),
-    )
+def _row(
+    memory: int, ordinal: int, position: int, shares: dict[str, float], unstored: list[Passage]
+) -> Row:
+    score, signals = float(sum(shares.values())), orjson.dumps(shares).decode()
+    if ordinal < unindexed.FIRST_ORDINAL:
+        return Row(memory, ordinal, position, None, score, signals)
+    content = unstored[ordinal - unindexed.FIRST_ORDINAL].content
+    return Row(memory, None, position, content, score, signals)

@@ -1,48 +1,190 @@
-"""What the scorer measures about each item of a pool."""
+"""What the scorer measures about the items of a pool. docs/ranking.md describes each signal."""
 
 import numpy as np
 
-from pg_memory_engine.search.pool import Pool
+from pg_memory_engine.search.matching import Match, scaled
+from pg_memory_engine.search.pool import Flags, Pool, changes
 from pg_memory_engine.search.postings import Floats
 from pg_memory_engine.search.query import Query
+from pg_memory_engine.search.traits import (
+    ASSISTANT,
+    EPISODE,
+    HOUR,
+    SHAPE,
+    TURN,
+    USER,
+    hours_mentioned,
+)
+from pg_memory_engine.search.weights import CONVERSATIONAL
 
-SIGNALS = ("cosine", "recency", "importance", "meaning", "words", "exact", "before", "after", "thread", "speaker", "repeat")
+Signals = dict[str, Floats | Flags]
+
+_DAY = 24
+_MOST_PERIODS = 4
+_MOST_EXACT_ROWS = 3
+_SMALL_POOL = 10
+_COLUMN = {name: column for column, name in enumerate(SHAPE)}
+_COUNTS = np.arange(256.0)
+_SOME = _COUNTS / (_COUNTS + 1)  # One makes most of the difference.
+_SUBSTANCE = np.log((np.minimum(_COUNTS, 60) + 3) / 40)
 
 
-def plain_signals(pool: Pool, now: float) -> dict[str, Floats]:
-    """Return, by passage, the signals that need no other row."""
-    age_in_days = np.maximum(now - pool.passages["time"], 0.0) / 86400
+def plain_signals(pool: Pool, now: float) -> Floats:
+    """Return a row for each of `PLAIN`, with a column for each passage."""
+    age_in_days = np.maximum(now - pool.passages["time"], 0.0) / (_DAY * HOUR)
+    cosines = np.where(np.isnan(pool.cosines), 0.0, pool.cosines)
+    return np.array([cosines, 1 / (1 + age_in_days), pool.passages["importance"]])
+
+
+def conversational_signals(
+    pool: Pool, query: Query, match: Match, now: float, timezone: str
+) -> Floats:
+    """Return a row for each of `CONVERSATIONAL`, with a column for each item."""
+    meaning, words = pool.best(match.meaning), pool.best(match.words)
+    strengths = _strengths(pool, len(query.terms))
+    signals: Signals = {
+        "meaning": meaning,
+        "words": words,
+        "episode": pool.items["kind"] == EPISODE,
+        **_exact(pool, query, strengths),
+        **_words_in_context(pool, match, strengths),
+        **_neighbours(pool, (np.maximum(meaning, 0.0) + words) * 0.5),
+        **_source(pool, query, match, strengths),
+        **_dates(pool, hours_mentioned(query.text, now, timezone)),
+        **_shape(pool, query),
+    }
+    table = np.zeros((len(CONVERSATIONAL), pool.size))
+    for row, name in enumerate(CONVERSATIONAL):
+        if name in signals:
+            table[row] = signals[name]
+    return table
+
+
+def _strengths(pool: Pool, terms: int) -> Floats:
+    """Return how strongly each item (column) holds each term (row)."""
+    strengths = np.zeros(terms * pool.size)
+    cells = pool.hit_term * pool.size + pool.item_of.take(pool.hit_passage)
+    np.maximum.at(strengths, cells, pool.hit_strength)
+    return strengths.reshape(terms, pool.size)
+
+
+def _exact(pool: Pool, query: Query, strengths: Floats) -> Signals:
+    """Mark who alone holds an identifier of the query, or all of a few bare keywords."""
+    keywords = query.keywords and query.topic
+    if not (query.identifiers or keywords):
+        return {}
+    holds = strengths[: query.identifiers] > 0
+    if keywords:
+        holds = np.vstack([holds, strengths[: query.topic].all(axis=0)])
+    holds &= pool.items["kind"] != EPISODE  # An episode only quotes its turns.
+    exact = (holds / np.maximum(holds.sum(axis=1, keepdims=True), 1.0) ** 3).max(axis=0)
+    # Pasted code is full of identifiers, and they must not take every row.
+    return {"exact": exact * min(1.0, _MOST_EXACT_ROWS / max(exact.sum(), 1.0)) ** 2}
+
+
+def _words_in_context(pool: Pool, match: Match, strengths: Floats) -> Signals:
+    """Count a term for less where its thread dwells on it, and carry terms two turns forward."""
+    in_thread = np.add.reduceat(strengths, pool.thread_starts, axis=1)
+    fresh = strengths / (in_thread + 0.5).take(pool.thread_of, axis=1)
+    nearby = strengths.copy()
+    for _ in range(2):
+        np.maximum(nearby[:, 1:], nearby[:, :-1] * pool.follows[1:], out=nearby[:, 1:])
     return {
-        "cosine": np.where(np.isnan(pool.cosines), 0.0, pool.cosines),
-        "recency": 1 / (1 + age_in_days),
-        "importance": pool.passages["importance"],
+        "fresh_words": scaled(match.term_weights @ fresh, 1 - match.lean),
+        "nearby_words": scaled(match.term_weights @ nearby, 1 - match.lean),
     }
 
 
-def match_signals(pool: Pool, query: Query) -> dict[str, Floats]:
-    """Return, by passage, how well it matches."""
-    weight = pool.rarity.copy()
-    weight[query.topic :] = 0
-    words = np.bincount(pool.hit_passage, weight[pool.hit_term] * pool.hit_strength, len(pool.cosines)).astype(float)
-    words /= max(words.max(), 1e-9)
-    missing = np.isnan(pool.cosines)
-    known = pool.cosines[~missing]
-    mean, top = (known.mean(), known.max()) if len(known) else (0.0, 0.0)
-    meaning = np.where(missing, words, (pool.cosines - mean) / max(top - mean, 0.05))
-    return {"meaning": meaning, "words": words}
+def _neighbours(pool: Pool, match: Floats) -> Signals:
+    """Lend each item the match of those around it. A burst is one speaker's run of messages."""
+    items, follows = pool.items, pool.follows
+    opens_burst = ~follows | changes(items["speaker"] ^ items["role"])
+    burst_starts, burst_of = opens_burst.nonzero()[0], opens_burst.cumsum() - 1
+    start = burst_starts.take(burst_of)
+    asking = match * (items["shape"][:, _COLUMN["questions"]] > 0)
 
+    links = follows.take(burst_starts)
+    of_burst = np.maximum.reduceat(match, burst_starts)
+    asked = _from_previous(np.maximum.reduceat(asking, burst_starts), links)
+    earlier = _from_previous(_from_previous(of_burst, links), links)
+    fading = 4 / (4 + np.arange(pool.size) - start)
 
-def item_signals(pool: Pool, query: Query, matches: dict[str, Floats], now: float, timezone: str) -> dict[str, Floats]:
-    """Return the signals by item."""
-    meaning, words = pool.best(matches["meaning"]), pool.best(matches["words"])
-    match = np.maximum(meaning + words, 0) / 2
-    holders = np.bincount(pool.hit_term, minlength=len(query.terms))
-    exact = np.zeros(pool.size)
-    exact[pool.item_of[pool.hit_passage[(holders[pool.hit_term] == 1) & (pool.hit_term < query.identifiers)]]] = 1
+    inside = ~opens_burst
+    lone = ~follows
+    lone[:-1] &= lone[1:]
     return {
-        "meaning": meaning, "words": words, "exact": exact,
-        "before": np.roll(match, 1) * pool.follows,
-        "after": np.roll(match * pool.follows, -1),
-        "thread": np.maximum.reduceat(match, pool.thread_starts)[pool.thread_of],
-        "speaker": np.isin(pool.items["speaker"], sum(query.speakers, ())).astype(float),
+        "answers": asked.take(burst_of) * fading,
+        "resumes": earlier.take(burst_of) * fading,
+        "echoed": _from_next(match, follows & opens_burst),
+        "burst": np.maximum(_from_previous(match, inside), _from_next(match, inside)),
+        "thread": np.maximum.reduceat(match, pool.thread_starts).take(pool.thread_of),
+        "alone": match * lone,
     }
+
+
+def _from_previous(values: Floats, linked: Flags) -> Floats:
+    """Shift values one place on. `linked` marks the places that are joined to the one before."""
+    shifted = np.zeros(len(values))
+    np.multiply(values[:-1], linked[1:], out=shifted[1:])
+    return shifted
+
+
+def _from_next(values: Floats, linked: Flags) -> Floats:
+    shifted = np.zeros(len(values))
+    np.multiply(values[1:], linked[1:], out=shifted[:-1])
+    return shifted
+
+
+def _source(pool: Pool, query: Query, match: Match, strengths: Floats) -> Signals:
+    """Mark the items that come from someone other than the person asked about."""
+    items = pool.items
+    if not query.speakers:
+        from_assistant = (items["role"] == ASSISTANT) & (items["kind"] == TURN)
+        return {"assistant": from_assistant * (1 - match.lean)} if query.about_user else {}
+    other = (items["speaker"] != np.array(query.speakers)[:, None]).all(axis=0)
+    names = strengths[query.topic :].any(axis=0)
+    # Between two people a name is mostly a greeting. Elsewhere it says whom the text is about.
+    in_person = (items["kind"] == TURN) & (items["speaker"] != 0)
+    excuse = np.where(in_person, 0.6 if query.in_group else 0.0, 1.0)
+    return {"other_speaker": other * (1 - names * excuse)}
+
+
+def _dates(pool: Pool, periods: list[tuple[int, int]]) -> Signals:
+    """Compare the query's periods with when each item was said, and with what it mentions."""
+    if not periods:
+        return {}
+    start, end = np.array(periods[:_MOST_PERIODS]).T[:, :, None]
+    said = pool.items["time"] / HOUR
+    # People tell of things after they happen more than before.
+    distance = np.maximum((start - said) / (2 * _DAY), (said - end) / (6 * _DAY))
+    said_then = 1 / (1 + np.maximum(distance.min(axis=0), 0.0) ** 2)
+    told_start, told_end = pool.passages["start"], pool.passages["end"]
+    overlaps = (told_start < end) & (told_end > start) & (told_start != 0)
+    precision = np.minimum((end - start + 7 * _DAY) / np.maximum(told_end - told_start, 1), 1.0)
+    return {"said_then": said_then, "about_then": pool.best((overlaps * precision).max(axis=0))}
+
+
+def _shape(pool: Pool, query: Query) -> Signals:
+    """Tell a person's news from small talk. All else is at 0, as is a turn with some news in it.
+
+    Among a handful of items the match decides, so these signals fade.
+    """
+    shape = dict(zip(SHAPE, pool.items["shape"].T, strict=True))
+    trust = pool.size / (pool.size + _SMALL_POOL)
+    from_person = ((pool.items["role"] == USER) & (pool.items["kind"] == TURN)) * trust
+    names = _SOME.take(shape["names"])
+    signals: Signals = {
+        "opens": ~pool.follows * from_person,
+        "substance": _SUBSTANCE.take(shape["size"]) * from_person,
+        "asks": shape["asks"] * from_person,
+        "personal": (_SOME.take(shape["first_person"]) - 0.6) * from_person,
+        "past": (_SOME.take(shape["past"]) - 0.4) * from_person,
+        "specific": (names - 0.2) * from_person,
+    }
+    if query.wants == "name":
+        signals["answer_type"] = names * trust
+    elif query.wants == "number":
+        signals["answer_type"] = _SOME.take(shape["numbers"]) * trust
+    elif query.wants == "date":
+        signals["answer_type"] = pool.best((pool.passages["start"] != 0) * trust)
+    return signals

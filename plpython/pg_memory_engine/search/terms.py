@@ -28,7 +28,9 @@ def _token_pattern(letter: str) -> str:
 
 _ASCII_TOKEN = regex.compile(_token_pattern("[a-z0-9]"), regex.ASCII)
 _TOKEN = regex.compile(
-    "|".join([f"{_UNSPACED}+", r"\p{So}", _token_pattern(rf"[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]")]),
+    "|".join(
+        [f"{_UNSPACED}+", r"\p{So}", _token_pattern(rf"[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]")]
+    ),
     regex.V1,
 )
 _STARTS_UNSPACED = regex.compile(_UNSPACED, regex.V1).match
@@ -77,7 +79,7 @@ def terms_of(tokens: list[str]) -> list[str]:
 
 def is_identifier(token: str) -> bool:
     """Whether a token is a code, version, address or the like, which only itself can match."""
-    return len(token) > 1 and _IDENTIFIER.search(token) is not None
+    return not token.isalpha() and len(token) > 1 and _IDENTIFIER.search(token) is not None
 
 
 def _terms(token: str) -> tuple[str, ...]:

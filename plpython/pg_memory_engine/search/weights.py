@@ -3,21 +3,36 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 import orjson
 
-PLAIN_SIGNALS = frozenset({"cosine", "recency", "importance"})
+from pg_memory_engine.search.postings import Floats
+
+PLAIN = ("cosine", "recency", "importance")
+CONVERSATIONAL = (
+    *("meaning", "words", "exact", "fresh_words", "nearby_words"),
+    *("answers", "echoed", "resumes", "burst", "thread", "alone"),
+    *("other_speaker", "assistant", "answer_type", "said_then", "about_then"),
+    *("opens", "substance", "asks", "personal", "past", "specific", "episode"),
+)
+SIGNALS = (*PLAIN, *CONVERSATIONAL, "repeat")
 
 
 @dataclass(frozen=True)
 class Weights:
-    """The weight of each signal in use. A plain ranking looks at each row by itself."""
+    """The weights by name, and as vectors in the order of `PLAIN` and of `CONVERSATIONAL`."""
 
     by_signal: dict[str, float]
-    plain: bool
+    plain: Floats
+    conversational: Floats
+    is_plain: bool
 
 
 @lru_cache(maxsize=16)
 def read_weights(text: str) -> Weights:
-    """Parse a JSON object of weights."""
-    by_signal = {name: float(weight) for name, weight in orjson.loads(text).items() if weight}
-    return Weights(by_signal, PLAIN_SIGNALS.issuperset(by_signal))
+    """Parse a JSON object of weights. A signal that it leaves out has none."""
+    by_signal = dict.fromkeys(SIGNALS, 0.0) | orjson.loads(text)
+    plain, conversational = (
+        np.array([by_signal[name] for name in names], float) for names in (PLAIN, CONVERSATIONAL)
+    )
+    return Weights(by_signal, plain, conversational, not conversational.any())

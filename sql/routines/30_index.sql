@@ -75,11 +75,14 @@ BEGIN
     ),
     passages AS (
         INSERT INTO memory_private.passage (
-            namespace, ordinal, memory_id, owner, kind, agent, valid_from, valid_to, traits, model,
-            bits, embedding
+            namespace, ordinal, memory_id, owner, kind, agent, valid_from, valid_to, thread, seq,
+            traits, model, bits, embedding
         )
         SELECT tenant, p.ordinal, i.id, coalesce(i.edition, i.id), i.kind, i.agent, i.valid_from,
-            coalesce(i.valid_to, 'infinity'), p.packed, same.model, same.bits, same.embedding
+            coalesce(i.valid_to, 'infinity'),
+            CASE WHEN i.kind = 'turn' THEN memory_private.digest(
+                convert_to(ROW(tenant, i.agent, i.session_id)::text, 'UTF8')) END,
+            coalesce(i.seq, 0), p.packed, same.model, same.bits, same.embedding
         FROM part AS p
         CROSS JOIN memory_private.item_at(tenant, p.memory_id) AS i
         LEFT JOIN LATERAL (

@@ -44,22 +44,27 @@ DECLARE
     query CONSTANT @extschema:vector@.halfvec := q.embedding;
     query_model CONSTANT bigint := q.model;
     signs CONSTANT bit varying := @extschema:vector@.binary_quantize(query);
+    linked integer[];
+    unlinked integer[];
     ordinals integer[];
 BEGIN
     IF query IS NULL THEN
         RETURN '{}';
     ELSIF s.owners IS NULL THEN
-        ordinals := memory_private.nearest_in_graph(s, q, wanted) || ARRAY(
+        linked := memory_private.nearest_in_graph(s, q, wanted);
+        unlinked := ARRAY(
             SELECT p.ordinal FROM memory_private.passage AS p
             WHERE p.namespace = s.namespace AND p.model = query_model AND p.graph IS NULL
                 AND p.bits IS NOT NULL
             ORDER BY @extschema:vector@.hamming_distance(p.bits, signs) LIMIT 8 * wanted);
-        ordinals := ARRAY(
+        ordinals := CASE WHEN unlinked = '{}' THEN coalesce(linked, '{}') ELSE ARRAY(
             SELECT p.ordinal FROM memory_private.passage AS p
-            WHERE p.namespace = s.namespace AND p.ordinal = ANY(ordinals)
+            WHERE p.namespace = s.namespace AND p.ordinal = ANY(linked || unlinked)
                 AND memory_private.admits_passage(s, p)
-            ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted);
-        IF cardinality(ordinals) = wanted THEN
+            ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted
+        ) END;
+        IF cardinality(ordinals) = wanted
+            OR (linked IS NULL AND cardinality(unlinked) < 8 * wanted) THEN
             RETURN ordinals;
         END IF;
     END IF;
@@ -98,24 +103,24 @@ BEGIN
 END
 $$;
 
--- The two turns before and after a turn in its session, of the same agent.
-CREATE OR REPLACE FUNCTION memory_private.neighbours(turn memory_private.item)
-RETURNS TABLE (id bigint) LANGUAGE sql STABLE
+-- The two passages before and the two after a turn's passage, in its session.
+CREATE OR REPLACE FUNCTION memory_private.neighbours(p memory_private.passage)
+RETURNS TABLE (ordinal integer) LANGUAGE sql STABLE
 BEGIN ATOMIC
     (
-        SELECT i.id FROM memory_private.session_turns(turn.namespace, turn.session_id) AS i
+        SELECT n.ordinal FROM memory_private.passage AS n
         WHERE
-            (i.occurred_at, coalesce(i.seq, 0), i.id)
-            < (turn.occurred_at, coalesce(turn.seq, 0), turn.id) AND i.agent = turn.agent
-        ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC LIMIT 2
+            n.thread = p.thread
+            AND (n.valid_from, n.seq, n.ordinal) < (p.valid_from, p.seq, p.ordinal)
+        ORDER BY n.valid_from DESC, n.seq DESC, n.ordinal DESC LIMIT 2
     )
     UNION ALL
     (
-        SELECT i.id FROM memory_private.session_turns(turn.namespace, turn.session_id) AS i
+        SELECT n.ordinal FROM memory_private.passage AS n
         WHERE
-            (i.occurred_at, coalesce(i.seq, 0), i.id)
-            > (turn.occurred_at, coalesce(turn.seq, 0), turn.id) AND i.agent = turn.agent
-        ORDER BY i.occurred_at, coalesce(i.seq, 0), i.id LIMIT 2
+            n.thread = p.thread
+            AND (n.valid_from, n.seq, n.ordinal) > (p.valid_from, p.seq, p.ordinal)
+        ORDER BY n.valid_from, n.seq, n.ordinal LIMIT 2
     );
 END;
 
@@ -125,24 +130,27 @@ CREATE OR REPLACE FUNCTION memory_private.shortlist(
 DECLARE
     seeds integer[] :=
         memory_private.nearest(s, q, wanted) || memory_private.best_by_words(s, q, wanted);
-    turns bigint[];
 BEGIN
     IF with_latest OR cardinality(seeds) < wanted THEN
         seeds := seeds || ARRAY(
-            SELECT p.ordinal FROM memory_private.scoped(s) AS p
-            ORDER BY p.valid_from DESC LIMIT wanted);
+            SELECT latest.ordinal FROM (
+                SELECT p.ordinal, p.valid_from FROM memory_private.scoped(s) AS p
+                ORDER BY p.ordinal DESC LIMIT greatest(5000, wanted)
+            ) AS latest
+            ORDER BY latest.valid_from DESC LIMIT wanted);
     END IF;
-    turns := ARRAY(
-        SELECT unnest(turn.id || ARRAY(SELECT n.id FROM memory_private.neighbours(turn) AS n))
-        FROM memory_private.item AS turn
-        WHERE turn.namespace = s.namespace AND turn.id = ANY(ARRAY(
-            SELECT CASE p.kind WHEN 'turn' THEN p.memory_id ELSE (
-                SELECT i.anchor FROM memory_private.item_at(s.namespace, p.memory_id) AS i) END
-            FROM memory_private.passage AS p
-            WHERE p.namespace = s.namespace AND p.ordinal = ANY(seeds) AND p.kind <> 'document')));
+    -- A fact counts as one more passage of the turn that it came from, so that turn comes along.
+    seeds := seeds || ARRAY(
+        SELECT turn.ordinal
+        FROM memory_private.passage AS p, memory_private.item_at(s.namespace, p.memory_id) AS fact,
+            LATERAL (
+                SELECT x.ordinal FROM memory_private.passages_of(NULL, fact.anchor) AS x LIMIT 4
+            ) AS turn
+        WHERE p.namespace = s.namespace AND p.ordinal = ANY(seeds)
+            AND p.kind IN ('fact', 'preference', 'event'));
     RETURN seeds || ARRAY(
-        SELECT p.ordinal FROM memory_private.passage AS p
-        WHERE p.owner = ANY(turns) AND memory_private.admits_passage(s, p));
+        SELECT n.ordinal FROM memory_private.passage AS p, memory_private.neighbours(p) AS n
+        WHERE p.namespace = s.namespace AND p.ordinal = ANY(seeds) AND p.kind = 'turn');
 END
 $$;
 
@@ -156,17 +164,25 @@ DECLARE
     ordinals integer[];
 BEGIN
     whole := s.size <= greatest(1500, 4 * seeds);
-    IF NOT whole THEN
-        ordinals := memory_private.shortlist(s, q, seeds, with_latest);
+    IF whole AND s.owners IS NULL THEN
+        -- The common case has a plan of its own, with nothing between the index and the sums.
+        SELECT string_agg(p.traits, ''), string_agg(
+            float8send(memory_private.cosine(p.model, p.embedding, query_model, query)), '')
+        INTO traits, cosines FROM memory_private.passage AS p
+        WHERE p.namespace = s.namespace AND memory_private.admits_passage(s, p);
+    ELSE
+        IF whole THEN
+            ordinals := ARRAY(SELECT p.ordinal FROM memory_private.scoped(s) AS p);
+        ELSE
+            ordinals := memory_private.shortlist(s, q, seeds, with_latest);
+        END IF;
+        SELECT string_agg(p.traits, ''), string_agg(
+            float8send(memory_private.cosine(p.model, p.embedding, query_model, query)), '')
+        INTO traits, cosines FROM memory_private.passage AS p
+        WHERE p.namespace = s.namespace AND p.ordinal = ANY(ordinals)
+            AND (whole OR memory_private.admits_passage(s, p));
     END IF;
-    SELECT coalesce(string_agg(p.traits, ''), ''), coalesce(string_agg(
-        float8send(memory_private.cosine(p.model, p.embedding, query_model, query)), ''), '')
-    INTO traits, cosines
-    FROM (
-        SELECT x.traits, x.model, x.embedding FROM memory_private.scoped(s) AS x WHERE whole
-        UNION ALL
-        SELECT x.traits, x.model, x.embedding FROM memory_private.passage AS x
-        WHERE NOT whole AND x.namespace = s.namespace AND x.ordinal = ANY(ordinals)
-    ) AS p;
+    traits := coalesce(traits, '');
+    cosines := coalesce(cosines, '');
 END
 $$;

@@ -28,6 +28,21 @@ BEGIN
 END
 $$;
 
+-- Read your writes: what the cell has not indexed yet is ranked from its text. Returns those
+-- memories, and the namespace's speakers with theirs added.
+CREATE OR REPLACE FUNCTION memory_private.unindexed(
+    s memory_private.scope, zone text, INOUT speakers text [], OUT memories text
+) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    SELECT json_agg(memory_private.for_engine(i, zone)),
+        (speakers || array_agg(DISTINCT i.speaker)
+            FILTER (WHERE i.speaker IS NOT NULL AND i.speaker <> ALL(speakers)))[:200]
+    INTO memories, speakers
+    FROM memory_private.task AS t, memory_private.item_at(s.namespace, t.ref) AS i
+    WHERE t.namespace = s.namespace AND t.step = 'index' AND memory_private.admits_item(s, i);
+END
+$$;
+
 -- The k best memories. STABLE, so that every step reads one snapshot: a turn cannot slip between
 -- the queue and the index, nor a document between two editions.
 CREATE OR REPLACE FUNCTION memory_private.search(
@@ -37,31 +52,33 @@ CREATE OR REPLACE FUNCTION memory_private.search(
 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     spec CONSTANT text := memory_private.setting('embedder');
-    weights CONSTANT jsonb := memory_private.weights_of(ranking);
+    weighted CONSTANT jsonb := memory_private.weights_of(ranking);
+    weights CONSTANT text := weighted;
     known memory_private.tenant;
     s memory_private.scope;
     q memory_private.question;
     read record;
     pool record;
     pending text;
+    has_pending boolean;
     has_facts boolean;
     wanted integer := k;
     ranked memory_private.hit[];
     hits memory_private.hit[];
 BEGIN
     SELECT * INTO known FROM memory_private.tenant AS t WHERE t.namespace = tenant;
+    known.speakers := coalesce(known.speakers, '{}');
     s := memory_private.scope_of(known, tenant, session_id, agent, kinds, filter, as_of, hidden);
-    -- Read your writes: what the cell has not indexed yet is ranked from its text.
-    SELECT json_agg(memory_private.for_engine(i, known.timezone)),
-        coalesce(known.speakers, '{}') || (array_agg(DISTINCT i.speaker)
-            FILTER (WHERE i.speaker IS NOT NULL AND i.speaker <> ALL(coalesce(known.speakers, '{}'))))[:200],
+    SELECT EXISTS (SELECT FROM memory_private.task AS t WHERE t.namespace = tenant AND t.step = 'index'),
         EXISTS (SELECT FROM memory_private.fact AS f WHERE f.namespace = tenant)
-    INTO pending, known.speakers, has_facts
-    FROM memory_private.task AS t, memory_private.item_at(tenant, t.ref) AS i
-    WHERE t.namespace = tenant AND t.step = 'index' AND memory_private.admits_item(s, i);
+    INTO has_pending, has_facts;
+    IF has_pending THEN
+        SELECT * INTO known.speakers, pending
+        FROM memory_private.unindexed(s, known.timezone, known.speakers);
+    END IF;
 
     read := memory_private.py_read_query(
-        query, known.speakers, weights::text, CASE WHEN query_embedding IS NULL THEN spec END);
+        query, known.speakers, weights, CASE WHEN query_embedding IS NULL THEN spec END);
     q.model := spec::jsonb -> 'id';
     q.width := spec::jsonb -> 'width';
     q.passages := coalesce(known.passages, 0);
@@ -78,9 +95,9 @@ BEGIN
     LOOP
         wanted := wanted + CASE WHEN has_facts THEN 2 ELSE 0 END;
         pool := memory_private.pool(
-            s, q, greatest(40, 2 * wanted), (weights -> 'recency')::double precision >= 0.1);
+            s, q, greatest(40, 2 * wanted), (weighted -> 'recency')::double precision >= 0.1);
         ranked := memory_private.py_rank(
-            query, known.speakers, weights::text,
+            query, known.speakers, weights,
             date_part('epoch', coalesce(as_of, clock_timestamp())),
             memory_private.zone_of(NULL, known.timezone), q.postings, q.passages, q.words,
             pool.traits, pool.cosines, pending, wanted);

@@ -151,6 +151,17 @@ CREATE TABLE memory_private.recall_log (
 CREATE INDEX recall_log_memories ON memory_private.recall_log USING gin (memory_ids)
 WITH (gin_pending_list_limit = 256);
 
+-- Every recall compresses its signals, and lz4 does that several times faster than the default.
+DO $$
+BEGIN
+    ALTER TABLE memory_private.recall_log ALTER signals SET COMPRESSION lz4;
+    ALTER TABLE memory_private.item ALTER content SET COMPRESSION lz4;
+    ALTER TABLE memory.staging ALTER content SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+    NULL;
+END
+$$;
+
 -- When a memory was last recalled, for recalls that have been trimmed from the log.
 CREATE TABLE memory_private.last_access (
     memory_id bigint NOT NULL,

@@ -4,6 +4,8 @@ CREATE TABLE memory_private.passage (
     owner bigint NOT NULL,  -- what filters select: the document's edition, or else the memory
     valid_from timestamptz NOT NULL,
     valid_to timestamptz NOT NULL,
+    thread uuid,  -- for a turn, a digest of its namespace, agent and session
+    seq bigint,
     ordinal integer NOT NULL,
     namespace text COLLATE "C" NOT NULL,
     kind text COLLATE "C" NOT NULL,
@@ -21,6 +23,9 @@ CREATE TABLE memory_private.passage (
 );
 
 CREATE INDEX passage_owner ON memory_private.passage (owner, memory_id);
+
+CREATE INDEX passage_thread ON memory_private.passage (thread, valid_from, seq, ordinal)
+WHERE thread IS NOT NULL;
 
 CREATE INDEX passage_unlinked ON memory_private.passage (namespace, model) INCLUDE (ordinal, bits)
 WHERE graph IS NULL AND bits IS NOT NULL;

@@ -135,7 +135,12 @@ BEGIN
         seeds := seeds || ARRAY(
             SELECT latest.ordinal FROM (
                 SELECT p.ordinal, p.valid_from FROM memory_private.scoped(s) AS p
-                ORDER BY p.ordinal DESC LIMIT greatest(5000, wanted)
+                WHERE s.owners IS NOT NULL
+                UNION ALL (
+                    SELECT p.ordinal, p.valid_from FROM memory_private.passage AS p
+                    WHERE s.owners IS NULL AND p.namespace = s.namespace
+                        AND memory_private.admits_passage(s, p)
+                    ORDER BY p.ordinal DESC LIMIT greatest(3000, wanted))
             ) AS latest
             ORDER BY latest.valid_from DESC LIMIT wanted);
     END IF;

@@ -15,14 +15,16 @@ from pg_memory_engine.search.weights import CONVERSATIONAL
 PRIOR = {
     "meaning": (2.5, 2.5, 6),
     "words": (1.0, 0.5, 4),
+    "overlap": (-0.5, -1.5, 0),
     "fresh_words": (0.5, 0, 3),
     "nearby_words": (0.5, 0, 3),
     "answers": (1.0, 0, 2.5),
     "echoed": (0.5, 0, 2),
     "resumes": (0.5, 0, 2),
     "thread": (2.0, 0, 3),
+    "crowding": (-0.5, -1.5, 0),
     "other_speaker": (-2.0, -3, 0),
-    "assistant": (-1.5, -2.5, 0),
+    "assistant": (-3.0, -5, 0),
     "answer_type": (0.5, 0, 2),
     "said_then": (2.0, 0, 5),
     "about_then": (1.0, 0, 5),
@@ -40,7 +42,7 @@ START, LEAST, GREATEST = np.array([_RANGES[name] for name in CONVERSATIONAL], fl
 
 PULL = 2e-3
 RIVALS = 100
-TOLERATED_RIVALS = 3
+TOLERATED_RIVALS = 6
 
 
 def fit(sets: Sequence[Sequence[Example]]) -> Floats:

@@ -28,6 +28,14 @@ _ASSISTANT_AS_SOURCE = regex.compile(
     r"\b(?:(?<!\b(?:can|could|would|will|do) )you|your|we|our|assistant|summar[iy]\w*"
     r"|(?:advi[cs]e|recommend|suggest|explain)e?d|solution|steps)\b"
 )
+_OWN_DOINGS = regex.compile(
+    r"\b(?:(?:did|have|had|was|am|is|are|(?<!how )do) (?:i|my)|i (?:ve|have|had|was|\w+ed))\b"
+)
+_SEVERAL_ANSWERS = regex.compile(
+    r"\b(?:how many|total|all|list|order|summar[iy]\w*"
+    r"|wh(?:at|ich) (?:\w+ ){0,3}?\w{3,}s (?:ha(?:s|ve)|do(?:es)?|did|are|were)"
+    r"|ha(?:s|ve) \w+ \w+e[dn])\b"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,8 @@ class Query:
     keywords: bool
     speakers: list[int]  # Those named, as `name_hash` gives them.
     in_group: bool
-    about_user: bool
+    about_user: float  # How sure it is that the user's own words hold the answer.
+    wants_several: bool
     wants: str | None  # "date", "number" or "name".
 
 
@@ -83,11 +92,16 @@ def _parse(text: str, speakers: tuple[str, ...]) -> Query:
         keywords=len(tokens) <= _MOST_KEYWORDS and STOP_WORDS.isdisjoint(tokens),
         speakers=sorted(map(name_hash, named)),
         in_group=len(speakers) > 2,
-        about_user=not (
-            FIRST_PERSON.isdisjoint(words.split()) or _ASSISTANT_AS_SOURCE.search(words)
-        ),
+        about_user=_about_user(words),
+        wants_several=_SEVERAL_ANSWERS.search(words) is not None,
         wants=wants.lastgroup if wants else None,
     )
+
+
+def _about_user(words: str) -> float:
+    if FIRST_PERSON.isdisjoint(words.split()) or _ASSISTANT_AS_SOURCE.search(words):
+        return 0.0
+    return 1.0 if _OWN_DOINGS.search(words) else 0.5
 
 
 def _from_both_ends(terms: list[str], most: int) -> list[str]:

@@ -42,17 +42,23 @@ def conversational_signals(
     """Return a row for each of `CONVERSATIONAL`, with a column for each item."""
     meaning, words = pool.best(match.meaning), pool.best(match.words)
     strengths = _strengths(pool, len(query.terms))
+    likeness = np.maximum(meaning, 0.0)
+    blend = (likeness + words) * 0.5
     signals: Signals = {
         "meaning": meaning,
         "words": words,
+        "overlap": likeness * words,
         "episode": pool.items["kind"] == EPISODE,
         **_exact(pool, query, strengths),
         **_words_in_context(pool, match, strengths),
-        **_neighbours(pool, (np.maximum(meaning, 0.0) + words) * 0.5),
-        **_source(pool, query, match, strengths),
+        **_neighbours(pool, blend),
+        **_assistant(pool, query, match, blend),
+        **_other_speaker(pool, query, strengths),
         **_dates(pool, hours_mentioned(query.text, now, timezone)),
         **_shape(pool, query),
     }
+    if query.wants_several:
+        signals["crowding"] = signals["thread"] + 0.5 * signals["nearby_words"]
     table = np.zeros((len(CONVERSATIONAL), pool.size))
     for row, name in enumerate(CONVERSATIONAL):
         if name in signals:
@@ -135,12 +141,20 @@ def _from_next(values: Floats, linked: Flags) -> Floats:
     return shifted
 
 
-def _source(pool: Pool, query: Query, match: Match, strengths: Floats) -> Signals:
-    """Mark the items that come from someone other than the person asked about."""
-    items = pool.items
+def _assistant(pool: Pool, query: Query, match: Match, blend: Floats) -> Signals:
+    """Mark the assistant's turns when users ask about themselves, if other items match too."""
+    if query.speakers or not query.about_user:
+        return {}
+    from_assistant = (pool.items["role"] == ASSISTANT) & (pool.items["kind"] == TURN)
+    best_other = min((blend * ~from_assistant).max(), 1.0)
+    return {"assistant": from_assistant * (query.about_user * best_other * (1 - match.lean))}
+
+
+def _other_speaker(pool: Pool, query: Query, strengths: Floats) -> Signals:
+    """Mark the items that come from someone other than the people named."""
     if not query.speakers:
-        from_assistant = (items["role"] == ASSISTANT) & (items["kind"] == TURN)
-        return {"assistant": from_assistant * (1 - match.lean)} if query.about_user else {}
+        return {}
+    items = pool.items
     other = (items["speaker"] != np.array(query.speakers)[:, None]).all(axis=0)
     names = strengths[query.topic :].any(axis=0)
     # Between two people a name is mostly a greeting. Elsewhere it says whom the text is about.

@@ -10,8 +10,8 @@ from pg_memory_engine.search.postings import Floats
 
 PLAIN = ("cosine", "recency", "importance")
 CONVERSATIONAL = (
-    *("meaning", "words", "exact", "fresh_words", "nearby_words"),
-    *("answers", "echoed", "resumes", "burst", "thread", "alone"),
+    *("meaning", "words", "overlap", "exact", "fresh_words", "nearby_words"),
+    *("answers", "echoed", "resumes", "burst", "thread", "alone", "crowding"),
     *("other_speaker", "assistant", "answer_type", "said_then", "about_then"),
     *("opens", "substance", "asks", "personal", "past", "specific", "episode"),
 )

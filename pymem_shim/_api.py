@@ -19,6 +19,7 @@ from pymem_shim.results import (
     Evidence,
     Fact,
     FactVersion,
+    Progress,
     Recalled,
     Related,
     StateEntry,
@@ -234,6 +235,30 @@ class Api:
     def forget_namespace(self, namespace: str) -> Request[int]:
         """Erase a whole tenant. Returns how many memories went."""
         return scalar("forget_namespace", locals())
+
+    # Export and import
+
+    @operation
+    def export_namespace(self, namespace: str) -> Request[list[str]]:
+        """A whole namespace as lines of JSON. `pg-memory export` streams the same lines."""
+        request = scalar("export_namespace", locals(), cast="::text")
+        request.read = lambda found: [line for (line,) in found]
+        return request
+
+    @operation
+    def import_namespace(self, namespace: str, records: Iterable[str | JsonObject]) -> Request[int]:
+        """Import all of these lines of an export or none, and return how many were new."""
+        return scalar("import_namespace", locals())
+
+    @operation
+    def progress(self, namespace: str) -> Request[Progress]:
+        """How much of a namespace is embedded, and how much waits for the realtime cell."""
+        return one_row(Progress, "progress", locals())
+
+    @operation
+    def set_chunkshop_view(self, enabled: bool) -> Request[None]:
+        """Create or drop the view `agent_memory.memory`."""
+        return void("set_chunkshop_view", locals())
 
     # Cells
 

@@ -119,14 +119,21 @@ def _events(events: Iterable[Mapping[str, Any]]) -> str:
     return _json([_event(position, event) for position, event in enumerate(events)])
 
 
+def _records(records: Iterable[str | Mapping[str, Any]]) -> str:
+    if isinstance(records, str):
+        raise TypeError("expected a list of records, got one string")
+    return f"[{','.join(storable(r) if isinstance(r, str) else _json(r) for r in records)}]"
+
+
 _ENCODERS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("content", "query", "prompt", "outcome", "reason"), _prose),
     **dict.fromkeys(("subject", "predicate", "object", "entity", "description"), _prose),
     **dict.fromkeys(("metadata", "filter", "weights", "options", "json_value"), _json),
     **dict.fromkeys(("occurred_at", "as_of", "known_at"), _moment),
     **dict.fromkeys(("ttl", "min_age", "older_than", "linger"), _interval),
-    **dict.fromkeys(("kinds", "aliases"), _names),
+    **dict.fromkeys(("kinds", "aliases", "session_ids"), _names),
     "events": _events,
+    "records": _records,
     "query_embedding": _vector,
 }
 

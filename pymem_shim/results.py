@@ -147,6 +147,15 @@ class FactVersion(NamedTuple):
     retracted_by: str | None
 
 
+class Progress(NamedTuple):
+    """The row of `progress`."""
+
+    embedded: int
+    waiting: int
+    failed: int
+    cell_is_running: bool
+
+
 class CellStatus(NamedTuple):
     """A row of `status`. `problem` is None for a healthy cell."""
 

@@ -68,3 +68,9 @@ memory_private.next_transaction, memory_private.note_run, memory_private.redact_
 memory_private.run_round, memory_private.tend_graphs, memory_private.trim_recall_log,
 memory_private.work
 TO memory_admin;
+
+-- Export, import and the chunkshop view.
+GRANT SELECT ON memory.chunks TO memory_reader;
+GRANT EXECUTE ON FUNCTION memory.export_namespace, memory.progress TO memory_reader;
+GRANT EXECUTE ON FUNCTION memory.import_namespace TO memory_writer;
+GRANT EXECUTE ON FUNCTION memory.set_chunkshop_view TO memory_admin;

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pg_memory_cli import cells, demo, install, mcp_server, reading
+from pg_memory_cli import cells, demo, install, mcp_server, reading, transfer
 from pg_memory_cli.common import note
 from pg_memory_cli.embedded import commands as embedded
 from pg_memory_cli.errors import CommandError
@@ -29,6 +29,8 @@ app.command()(reading.recall)
 app.command()(reading.facts)
 app.command()(reading.why)
 app.command()(reading.status)
+app.command("import")(transfer.import_files)
+app.command()(transfer.export)
 app.command()(cells.run)
 app.command()(cells.worker)
 app.command()(mcp_server.mcp)

@@ -1,0 +1,160 @@
+"""Stages the conversations of one file."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from functools import partial
+from typing import Any, NamedTuple
+
+import psycopg
+
+from pg_memory_cli.importing import chatgpt, claude, openai
+from pg_memory_cli.importing.batches import Batches
+from pg_memory_cli.importing.messages import (
+    BadRecord,
+    Conversation,
+    JsonObject,
+    Message,
+    an_object,
+    read_time,
+)
+from pg_memory_cli.importing.report import Report
+from pg_memory_cli.importing.sessions import SessionNames, TurnKeys, digest
+from pymem_shim import Memory
+
+MessageReader = Callable[[JsonObject, dict[str, str | None]], Message]
+
+_FORMATS: dict[str, tuple[Callable[[JsonObject], Conversation], MessageReader]] = {
+    "mapping": (chatgpt.read_conversation, chatgpt.read_message),
+    "chat_messages": (claude.read_conversation, claude.read_message),
+    "messages": (openai.read_conversation, openai.read_message),
+}
+# Messages with no session wait in memory for their session's name, so a longer run is cut.
+_LONGEST_RUN = 10_000
+
+
+class _Turn(NamedTuple):
+    place: str
+    key: str
+    event: JsonObject
+
+
+@dataclass(slots=True)
+class _Thread:
+    """What a conversation's earlier messages mean for its next."""
+
+    metadata: JsonObject = field(default_factory=dict)
+    time: datetime | None = None
+    keys: TurnKeys = field(default_factory=TurnKeys)
+    tools: dict[str, str | None] = field(default_factory=dict)
+
+
+def is_chat(record: object) -> bool:
+    match record:
+        case {"conversations": [first, *_]} | {"data": [first, *_]} if is_chat(first):
+            return True
+        case dict():
+            return not record.keys().isdisjoint(_FORMATS) or openai.is_message(record)
+    return False
+
+
+class Chats:
+    def __init__(
+        self,
+        connection: psycopg.Connection[Any],
+        namespace: str,
+        zone: tzinfo | None,
+        report: Report,
+    ) -> None:
+        self._zone = zone
+        self._report = report
+        self._batches: Batches[JsonObject] = Batches(
+            partial(Memory(connection).stage_many, namespace), "turn", report
+        )
+        self._names = SessionNames(connection, namespace)
+        self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
+        self._run: list[_Turn] = []
+        self._array = 0
+
+    def add(self, place: str, record: object, array: int) -> None:
+        """Take a conversation, or a message that goes with the others of its array."""
+        if array != self._array or len(self._run) >= _LONGEST_RUN:
+            self._end_run()
+            self._array = array
+        try:
+            if not isinstance(record, dict) or not is_chat(record):
+                raise BadRecord(f"neither a conversation nor a message: {record!r:.60}")
+            if key := next((key for key in _FORMATS if key in record), None):
+                read_conversation, read_message = _FORMATS[key]
+                self._add_conversation(place, read_conversation(record), read_message)
+            elif openai.is_message(record):
+                self._add_message(place, record)
+            else:
+                for number, inner in enumerate(record.get("conversations") or record["data"], 1):
+                    self.add(f"{place}, element {number}", inner, array)
+        except BadRecord as error:
+            self._report.skip(place, str(error))
+
+    def finish(self) -> None:
+        self._end_run()
+        self._batches.flush()
+
+    def _add_conversation(self, place: str, chat: Conversation, read: MessageReader) -> None:
+        thread = _Thread({key: value for key, value in chat.metadata.items() if value})
+        if chat.started:
+            thread.time = read_time(chat.started, self._zone)
+        turns: list[_Turn] = []
+        for number, record in enumerate(chat.messages, 1):
+            here = f"{place}, message {number}"
+            try:
+                message = read(an_object(record, "a message"), thread.tools)
+                turns += self._turns(here, message, thread)
+            except BadRecord as error:
+                self._report.skip(here, str(error))
+        self._stage_conversation(chat.session_id, turns)
+
+    def _add_message(self, place: str, record: JsonObject) -> None:
+        session_id = openai.session_of(record)
+        thread = self._threads[session_id]
+        turns = self._turns(place, openai.read_message(record, thread.tools), thread)
+        if session_id is None:
+            self._run += turns
+        else:
+            for turn in turns:
+                self._stage(session_id, turn)
+
+    def _end_run(self) -> None:
+        run, self._run = self._run, []
+        self._threads.pop(None, None)
+        self._stage_conversation(None, run)
+
+    def _turns(self, place: str, message: Message, thread: _Thread) -> Iterator[_Turn]:
+        time = read_time(message.time, self._zone) if message.time else None
+        if time and time != thread.time and not message.id:
+            thread.keys = TurnKeys()  # The time is part of the key, so the counts can go.
+        thread.time = time or thread.time
+        metadata = thread.metadata | message.fields.get("metadata", {})
+        fields = message.fields | {"occurred_at": thread.time, "metadata": metadata}
+        identity = message.id or (thread.time and thread.time.timestamp())
+        for saying in message.sayings:
+            if saying.content.strip():
+                key = thread.keys.key(identity, fields.get("speaker"), *saying)
+                yield _Turn(place, key, fields | saying._asdict())
+                fields.pop("event_id", None)
+
+    def _stage_conversation(self, session_id: str | None, turns: list[_Turn]) -> None:
+        if not turns:
+            return
+        if session_id is None:
+            opening = next((n for n, turn in enumerate(turns) if turn.event["role"] == "user"), 0)
+            session_id = self._names.name([turn.key for turn in turns], opening + 1)
+        for seq, turn in enumerate(turns):
+            self._stage(session_id, turn, seq)
+
+    def _stage(self, session_id: str, turn: _Turn, seq: int | None = None) -> None:
+        event = {"session_id": session_id, "seq": seq, **turn.event}
+        # With a seq of its own it gets the id that `stage` gives it, and so meets a live copy.
+        if seq is not None or "seq" not in turn.event:
+            event.setdefault("event_id", digest(session_id, turn.key))
+        self._batches.add(turn.place, event, len(event["content"]))

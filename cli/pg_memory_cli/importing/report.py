@@ -1,0 +1,81 @@
+"""What an import did, and its progress on stderr."""
+
+import sys
+from collections import Counter
+from time import monotonic
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.text import Text
+
+from pg_memory_cli.output import _cell as printable
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+class Report:
+    """A terminal gets a bar. A log gets a line every few seconds."""
+
+    def __init__(self) -> None:
+        self.new: Counter[str] = Counter()
+        self.present: Counter[str] = Counter()
+        self.skipped = 0
+        self.ignored = 0
+        self._console = Console(stderr=True, soft_wrap=True)
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeRemainingColumn(),
+            console=self._console,
+            transient=True,
+            disable=not sys.stderr.isatty(),
+        )
+        self._task = self._bar.add_task("Importing", total=None)
+        self._last_line = monotonic()
+
+    def __enter__(self) -> Self:
+        if not self._bar.disable:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def count(self, noun: str, new: int, present: int) -> None:
+        self.new[noun] += new
+        self.present[noun] += present
+
+    def skip(self, place: str, problem: str) -> None:
+        self.skipped += 1
+        self.note(f"skipped {place}: {problem}")
+
+    def note(self, message: str) -> None:
+        self._console.print(Text(printable(message)))
+
+    def progress(self, activity: str, done: int, total: int | None) -> None:
+        if not self._bar.disable:
+            self._bar.update(
+                self._task, description=printable(activity), completed=done, total=total
+            )
+        elif monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = monotonic()
+            self.note(f"{activity}: {done / total:.0%}" if total else activity)
+
+    def summary(self) -> str:
+        parts = [
+            f"{_some(new, noun)} imported"
+            + (f" ({self.present[noun]:,} already there)" if self.present[noun] else "")
+            for noun, new in self.new.items()
+        ] or ["Nothing imported"]
+        if self.skipped:
+            parts.append(f"{self.skipped:,} skipped")
+        if self.ignored:
+            parts.append(f"{_some(self.ignored, 'file')} with no chat or text left out")
+        return ", ".join(parts) + "."
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

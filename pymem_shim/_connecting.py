@@ -33,7 +33,7 @@ def conninfo(dsn: str | None) -> str:
         "client_encoding": "UTF8",
         "fallback_application_name": "pg_memory",
     }
-    return make_conninfo("", **defaults | conninfo_to_dict(default_dsn() if dsn is None else dsn))
+    return make_conninfo("", **defaults | conninfo_to_dict(dsn or default_dsn()))
 
 
 class OwnPool(Generic[Pool]):
@@ -63,7 +63,10 @@ class OwnPool(Generic[Pool]):
                 self._pool = self._make(
                     self.dsn,
                     kwargs={"autocommit": True},
-                    min_size=1,
+                    # With a minimum, the first call would find the pool still filling and grow
+                    # it. Every backend that recalls loads the model, so a spare one is costly.
+                    min_size=0,
+                    max_idle=3600,
                     max_size=self._max_size,
                     # The pool's back-off would otherwise outlast an outage by minutes.
                     reconnect_timeout=2,

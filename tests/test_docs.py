@@ -43,6 +43,7 @@ def joined(blocks):
 def test_the_code_on_the_page_runs(page, server, dsn, tmp_path, monkeypatch):
     monkeypatch.setenv("PG_MEMORY_DSN", dsn)
     monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+    monkeypatch.setenv("PGOPTIONS", "-c search_path=public,extensions")  # pgvector, on any route
     monkeypatch.chdir(tmp_path)
     psql = [server.binary("psql"), "-X", "-v", "ON_ERROR_STOP=1", "-f", "-", dsn]
     names = {"__name__": "__main__"}

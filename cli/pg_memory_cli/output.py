@@ -53,7 +53,9 @@ def print_table(rows: Sequence[Any], columns: Sequence[str], empty: str) -> None
     cells = {name: [_cell(getattr(row, name)) for row in rows] for name in columns}
     shown = {name: values for name, values in cells.items() if any(values)}
     headings = (Column(name, overflow="fold") for name in shown)
-    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(
+        *headings, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False
+    )
     for values in zip(*shown.values(), strict=True):
         table.add_row(*map(Text, values))
     Console(width=None if sys.stdout.isatty() else _WIDTH_OF_A_PIPE).print(table)

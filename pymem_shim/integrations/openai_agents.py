@@ -50,8 +50,8 @@ class MemorySession:
         events = [self._event(cast(dict[str, Any], item)) for item in items]
         if events:
             await self.memory.stage_many(self.namespace, events)
-        if any(event["role"] == "assistant" for event in events) and events[-1]["role"] != "tool":
-            self._recall_id = None
+        if any(event["role"] == "assistant" for event in events):
+            self._recall_id = None  # A recall explains only the answer that followed it.
 
     async def pop_item(self) -> TResponseInputItem | None:
         """Erase the last item, with whatever was derived from it, and return it."""

@@ -1,5 +1,8 @@
 """spaCy's English model, and the dictionary that comes with its lemmatizer."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -15,10 +18,22 @@ _UNUSED = ["ner", "attribute_ruler", "senter"]
 _WORD_CLASSES = ("noun", "verb", "adj", "adv")
 
 
+@contextmanager
+def _torch_hidden() -> Iterator[None]:
+    """spaCy imports torch wherever it is installed, which triples the time to start."""
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules["torch"] is None:
+            del sys.modules["torch"]
+
+
 @cache
 def pipeline() -> "Language":
     """Return the tagger and parser, loaded once per process."""
-    import spacy
+    with _torch_hidden():
+        import spacy
 
     try:
         return spacy.load(MODEL, exclude=_UNUSED, disable=["lemmatizer"])

@@ -61,9 +61,12 @@ class Cluster(Server):
     """A server in a temporary folder. As a context manager it is started, then removed."""
 
     def __init__(self, settings=None, environment=None):
-        super().__init__(Path(tempfile.mkdtemp(prefix="pgm-", dir="/tmp")), RUNTIME)
+        settings = {"fsync": "off", "shared_buffers": "128MB", **(settings or {})}
+        in_memory = settings["fsync"] == "off" and shutil.disk_usage("/dev/shm").free > 8 << 30
+        folder = tempfile.mkdtemp(prefix="pgm-", dir="/dev/shm" if in_memory else "/tmp")
+        super().__init__(Path(folder), RUNTIME)
         self.home.chmod(0o755)
-        self.settings = {"fsync": "off", "shared_buffers": "128MB", **(settings or {})}
+        self.settings = settings
         self.environment = {"PG_MEMORY_MODELS": str(MODELS), **(environment or {})}
 
     def __enter__(self):

@@ -32,7 +32,7 @@ class Match:
 
 def scaled(values: Floats, top: float = 1.0) -> Floats:
     """Return non-negative values in proportion, with the highest at `top`."""
-    return values * (top / (values.max() or 1.0))
+    return values * (top / (values.item(values.argmax()) or 1.0))
 
 
 def _meaning(cosines: Floats, words: Floats) -> Floats:

@@ -37,21 +37,18 @@ class Pool:
     def __init__(self, found: Found) -> None:
         records = np.frombuffer(found.traits, TRAITS)
         order, owners = _arrange(records)
-        self.passages = _take(records, order)
+        self.passages = take(records, order)
         self.cosines: Floats = np.frombuffer(found.cosines, ">f8").take(order).astype(np.float64)
-        is_start = changes(owners)
-        self.starts: Indexes = is_start.nonzero()[0]
-        self.item_of: Indexes = is_start.cumsum() - 1
-        self.items = _take(self.passages, self.starts)
+        self.starts, self.item_of = runs(changes(owners))
         self.size = len(self.starts)
+        self.items = self.passages if self.size == len(order) else take(self.passages, self.starts)
 
         thread, kind = self.items["thread"], self.items["kind"]
         opens = changes(thread) | changes(kind) | (thread == 0) | (kind > DOCUMENT)
         time = self.items["time"]
         opens[1:] |= time[1:] > time[:-1] + _LONGEST_PAUSE
         self.follows: Flags = ~opens
-        self.thread_starts: Indexes = opens.nonzero()[0]
-        self.thread_of: Indexes = opens.cumsum() - 1
+        self.thread_starts, self.thread_of = runs(opens)
 
         self.rarity = rarity(holder_counts(found.postings), found.passages)
         self.hit_term, self.hit_passage, self.hit_strength = _hits(found, self.passages["ordinal"])
@@ -68,7 +65,8 @@ class Pool:
         return slice(self.starts.item(item), end)
 
 
-def _take(records: Records, indexes: Indexes) -> Records:
+def take(records: Records, indexes: Indexes | list[int]) -> Records:
+    """Return the records at these indexes."""
     return records.view(_BYTES).take(indexes).view(TRAITS)
 
 
@@ -80,19 +78,26 @@ def changes(values: NDArray[np.generic]) -> Flags:
     return changed
 
 
+def runs(opens: Flags) -> tuple[Indexes, Indexes]:
+    """Given where each run opens, return the runs' starts and the run that each place is in."""
+    return opens.nonzero()[0], np.add.accumulate(opens.astype(np.intp)) - 1
+
+
 def _arrange(records: Records) -> tuple[Indexes, NDArray[np.int64]]:
     """Return the order of the passages, and in that order the memory that each one counts for."""
-    places = _take(records, _hosts(records)) if records["anchor"].any() else records
+    places = records
+    last_keys: tuple[NDArray[np.uint8], ...] = ()
+    if np.count_nonzero(records["anchor"]):
+        places, last_keys = take(records, _hosts(records)), (records["kind"],)
     chain = places["thread"].astype(np.int64) << 8 | places["kind"]
-    keys = (records["kind"], places["memory"], places["seq"], places["time"], chain)
-    order = np.lexsort(keys)
+    order = np.lexsort((*last_keys, places["memory"], places["seq"], places["time"], chain))
     return order, places["memory"].take(order)
 
 
 def _hosts(records: Records) -> Indexes:
     """Return for each passage a passage of its anchor, or itself if that turn is absent."""
     memory, anchor = records["memory"], records["anchor"]
-    by_memory = memory.argsort()
+    by_memory = memory.argsort(kind="stable")
     host = by_memory.take(memory.take(by_memory).searchsorted(anchor), mode="clip")
     present = (memory.take(host) == anchor) & (records["kind"].take(host) == TURN) & (anchor != 0)
     return np.where(present, host, np.arange(len(records)))
@@ -100,7 +105,7 @@ def _hosts(records: Records) -> Indexes:
 
 def _hits(found: Found, ordinals: NDArray[np.int32]) -> tuple[Indexes, Indexes, Floats]:
     """Return the term, passage and BM25 strength of each use of a query term in the pool."""
-    by_ordinal = ordinals.argsort()
+    by_ordinal = ordinals.argsort(kind="stable")  # The quickest on long sorted runs.
     ascending = ordinals.take(by_ordinal)
     lists = [near(entries, ascending) for entries in found.postings]
     entries = np.frombuffer(b"".join(lists), ENTRY)

@@ -9,7 +9,7 @@ import orjson
 from pg_memory_engine.search import pending as unindexed
 from pg_memory_engine.search.indexing import Passage
 from pg_memory_engine.search.matching import Match
-from pg_memory_engine.search.pool import Found, Indexes, Pool
+from pg_memory_engine.search.pool import Found, Indexes, Pool, take
 from pg_memory_engine.search.query import Query, parse_query
 from pg_memory_engine.search.signals import conversational_signals, plain_signals
 from pg_memory_engine.search.traits import EPISODE, TURN
@@ -61,8 +61,9 @@ class _Scores:
         """Return each row's weighted signals. Conversational ones that are zero are left out."""
         items, passages, repeats = zip(*choices, strict=True)
         weights = self._weights
+        in_use = weights.plain.tolist()
         rows = [
-            {name: share for name, share in zip(PLAIN, row, strict=True) if weights.by_signal[name]}
+            dict(compress(zip(PLAIN, row, strict=True), in_use))
             for row in (self._plain.take(passages, axis=1).T * weights.plain).tolist()
         ]
         if not weights.is_plain:
@@ -105,7 +106,7 @@ def rank(
     pool = Pool(found)
     scores = _Scores(pool, parsed, read_weights(weights), now, timezone)
     choices = _choose(pool, scores, k)
-    shown = pool.passages.take([choice.passage for choice in choices])
+    shown = take(pool.passages, [choice.passage for choice in choices])
     places = zip(
         *(shown[field].tolist() for field in ("memory", "ordinal", "position")), strict=True
     )

@@ -1,9 +1,11 @@
 """What the scorer measures about the items of a pool. docs/ranking.md describes each signal."""
 
+from functools import reduce
+
 import numpy as np
 
 from pg_memory_engine.search.matching import Match, scaled
-from pg_memory_engine.search.pool import Flags, Pool, changes
+from pg_memory_engine.search.pool import Flags, Pool, changes, runs
 from pg_memory_engine.search.postings import Floats
 from pg_memory_engine.search.query import Query
 from pg_memory_engine.search.traits import (
@@ -92,12 +94,13 @@ def _words_in_context(pool: Pool, match: Match, strengths: Floats) -> Signals:
     """Count a term for less where its thread dwells on it, and carry terms two turns forward."""
     in_thread = np.add.reduceat(strengths, pool.thread_starts, axis=1)
     fresh = strengths / (in_thread + 0.5).take(pool.thread_of, axis=1)
-    nearby = strengths.copy()
+    # Shifting the rows as one is safe: a row's first item follows nothing.
+    nearby, follows = strengths.ravel(), np.tile(pool.follows, len(strengths))
     for _ in range(2):
-        np.maximum(nearby[:, 1:], nearby[:, :-1] * pool.follows[1:], out=nearby[:, 1:])
+        nearby = np.maximum(nearby, _from_previous(nearby, follows))
     return {
         "fresh_words": scaled(match.term_weights @ fresh, 1 - match.lean),
-        "nearby_words": scaled(match.term_weights @ nearby, 1 - match.lean),
+        "nearby_words": scaled(match.term_weights @ nearby.reshape(fresh.shape), 1 - match.lean),
     }
 
 
@@ -105,7 +108,7 @@ def _neighbours(pool: Pool, match: Floats) -> Signals:
     """Lend each item the match of those around it. A burst is one speaker's run of messages."""
     items, follows = pool.items, pool.follows
     opens_burst = ~follows | changes(items["speaker"] ^ items["role"])
-    burst_starts, burst_of = opens_burst.nonzero()[0], opens_burst.cumsum() - 1
+    burst_starts, burst_of = runs(opens_burst)
     start = burst_starts.take(burst_of)
     asking = match * (items["shape"][:, _COLUMN["questions"]] > 0)
 
@@ -155,7 +158,7 @@ def _other_speaker(pool: Pool, query: Query, strengths: Floats) -> Signals:
     if not query.speakers:
         return {}
     items = pool.items
-    other = (items["speaker"] != np.array(query.speakers)[:, None]).all(axis=0)
+    other = reduce(np.logical_and, (items["speaker"] != named for named in query.speakers))
     names = strengths[query.topic :].any(axis=0)
     # Between two people a name is mostly a greeting. Elsewhere it says whom the text is about.
     in_person = (items["kind"] == TURN) & (items["speaker"] != 0)

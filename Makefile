@@ -9,7 +9,7 @@ INSTALL_CHECKOUT := $(BIN)/uv pip install --quiet --python $(BIN)/python --const
 
 .DEFAULT_GOAL := extension
 .PHONY: demo dsn setup test lint lint-python lint-sql test-runtime test-extension bench bench-peers \
-	pins freeze extension install uninstall clean
+	test-chunkshop pins freeze extension install uninstall clean
 
 demo: .venv/.embedded
 	@$(BIN)/pg-memory demo
@@ -27,6 +27,13 @@ test: setup
 test-extension: test-runtime
 	$(BIN)/pytest --numprocesses=auto --route=extension tests/sql
 
+# Against the real chunkshop and pg-raggraph, which need the runtime's Python 3.12.
+test-chunkshop: test-runtime
+	$(BIN)/uv venv --quiet --clear build/chunkshop --python \
+		"$$($(BIN)/python -c 'from tests.cluster import RUNTIME; print(RUNTIME.prefix)')/bin/python"
+	$(BIN)/uv pip install --quiet --python build/chunkshop chunkshop==0.9.1 pg-raggraph==0.9.9 -e .
+	$(BIN)/pytest tests/sql/test_chunkshop.py
+
 test-runtime: setup
 	$(BIN)/python -m tests.cluster
 
@@ -42,7 +49,7 @@ lint-sql: setup
 	$(BIN)/python .ci/spot.py
 
 bench: setup
-	$(BIN)/python -m bench $(DATA)
+	$(BIN)/python -m bench $(DATA) $(if $(ONLY),--only $(ONLY)) $(OPTIONS)
 
 bench-peers: setup
 	$(BIN)/python -m bench.peers $(DATA)

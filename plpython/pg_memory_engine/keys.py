@@ -9,6 +9,8 @@ import unicodedata
 
 import Stemmer
 
+from .extraction.lexicon import word_set
+
 MAX_KEY_BYTES = 200
 
 _STEMMER = Stemmer.Stemmer("english")
@@ -16,12 +18,11 @@ _STEMMER = Stemmer.Stemmer("english")
 _WORD = re.compile(r"[^\s,;:!?()\[\]{}\"“”‘’'_/.-]+(?:['’.][^\s,;:!?()\[\]{}\"“”‘’'_/.-]+)*")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_DETERMINERS = frozenset("a an the my our his her their its some any".split())
-_NAMING = frozenset(["called", "named"])
+_DETERMINERS = word_set("a an the my our his her their its some any")
 # The words that end a phrase's core: "Redis | for the job queue", "a beagle | called Moss".
-_AFTER_CORE = _NAMING | frozenset(
-    """about after around as at because before by daily during each every for from in into near of
-    on once over regularly since that to twice when where which while who with without""".split()
+_AFTER_CORE = word_set(
+    """about after around as at because before by daily during each every for from in into named
+    near of on once over regularly since that to twice when where which while who with without"""
 )
 
 
@@ -71,6 +72,7 @@ def _phrase(text: str) -> list[str]:
     """Return the words of a phrase less its determiners. The "A" of "plan A" is not one."""
     words = _words(text)
     kept = [word for word in words[:-1] if word not in _DETERMINERS] + words[-1:]
+    kept[1:] = ["named" if word == "called" else word for word in kept[1:]]
     return kept[1:] if len(kept) > 1 and kept[0] == "to" else kept
 
 
@@ -79,9 +81,9 @@ def _core_length(words: list[str]) -> int:
 
 
 def _entity_words(words: list[str], core: int) -> list[str]:
-    """Return the words that name the thing: "moss" in "beagle called moss"."""
+    """Return the words that name the thing: "moss" in "beagle named moss"."""
     following = words[core:]
-    if following and following[0] in _NAMING:
+    if following[:1] == ["named"]:
         return following[1:]
     return words if following[:1] == ["of"] else words[:core]
 

@@ -63,5 +63,6 @@ BEGIN ATOMIC
      'A taste, interest or hobby; a dislike is this predicate, negated'),
     ('prefers', false, '{prefer,preference}', 'What the subject would rather have'),
     ('wants', false, '{want,goal,has_goal}', 'A lasting goal'),
+    ('current_*', true, '{}', 'The one that the subject has of a kind, as in current_database'),
     ('favourite_*', true, '{}', 'The one favourite of a kind, as in favourite_editor');
 END;

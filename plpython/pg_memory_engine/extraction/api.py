@@ -61,7 +61,7 @@ def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Ro
                 content = word_claim(claim, claims, clause, speaker)
                 yield {
                     "kind": _kind(claim),
-                    "subject": speaker if claim.subject else clause.subject.name,
+                    "subject": speaker if claim.of_speaker else clause.subject.name,
                     "predicate": claim.predicate,
                     "object": claim.object,
                     "content": with_date(content, period) if period and claim.is_event else content,

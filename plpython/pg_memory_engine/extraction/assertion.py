@@ -1,7 +1,7 @@
 """Decide from its surroundings whether the speaker asserts a clause."""
 
 from . import lexicon
-from .lexicon import words as word_set
+from .lexicon import word_set
 from .parsing import Word, Words
 from .phrases import first, lowered
 
@@ -30,7 +30,9 @@ def is_asserted(words: Words, start: int, verb: Word, end: int) -> bool:
     before = words[:start]
     return (
         not _is_unreal(before)
+        and lowered(words[end - 3 : end]) != ["in", "my", "dreams"]
         and _stands_alone(before, verb)
+        and not _describes_noun(before, words[verb.at + 1 :])
         and not _is_taken_back(before, words[end:])
     )
 
@@ -42,33 +44,40 @@ def is_hedged(before: Words) -> bool:
 def _is_unreal(before: Words) -> bool:
     unreal = False
     for word in before:
-        preceding = lowered(before[max(word.at - 3, 0) : word.at])
         if word.lower == "but":
             unreal = False
         elif word.lower in _REPORTS:
-            unreal |= word.is_verb and not _is_own_report(word, preceding)
+            unreal |= word.is_verb and not _is_own_report(word, before)
         elif word.lower in _FICTIONS:
-            unreal |= preceding[:1] == ["in"] and word.at == 2
+            unreal |= first(before) == "in" and word.at == 2
         else:
             unreal |= word.lower in _UNREAL
     return unreal
 
 
-def _is_own_report(verb: Word, preceding: list[str]) -> bool:
-    return verb.lower != "thought" and "i" in preceding and "n't" not in preceding
+def _is_own_report(verb: Word, words: Words) -> bool:
+    """Tell "as I said" and "I told you" from "she said" and "I told her"."""
+    preceding = lowered(words[max(verb.at - 3, 0) : verb.at])
+    if verb.lower == "told" and first(words[verb.at + 1 :]) != "you":
+        return False
+    return verb.lower != "thought" and "i" in preceding and {"n't", "never"}.isdisjoint(preceding)
 
 
 def _stands_alone(before: Words, verb: Word) -> bool:
     """Tell a clause of its own from one inside a question, a noun phrase or a belief."""
-    while before and (before[-1].lower in lexicon.ADVERBS - _OPENERS or before[-1].tag == "UH"):
+    while before and (
+        before[-1].lower in lexicon.ADVERBS - _OPENERS or _is_interjection(before[-1])
+    ):
         before = before[:-1]
     if not before:
         return True
     last = before[-1]
     if last.text in ('"', "“", "'"):
         return False
+    if last.lower in ("as", "while", "like"):
+        return len(before) == 1 or before[-2].text == ","
     if last.is_mark or last.lower in _OPENERS:
-        return not (last.lower == "as" and "as" in lowered(before[-3:-1]))
+        return True
     if last.lower == "that" and len(before) > 1:
         before, last = before[:-1], before[-2]
     if last.lower in _VOUCHING or last.lower == "now":
@@ -76,7 +85,20 @@ def _stands_alone(before: Words, verb: Word) -> bool:
         return "n't" not in window and (last.lower != "what" or "guess" in window)
     if last.is_verb or last.tag in ("IN", "TO", "WDT", "WP", "WRB"):
         return False
+    if first(before) in ("when", "whenever") and "," not in lowered(before):
+        return True
     return verb.dep not in _EMBEDDED and not (last.tag == "JJ" and verb.dep == "ccomp")
+
+
+def _describes_noun(before: Words, tail: Words) -> bool:
+    """Spot "a class I take on Fridays", also where the parser has not."""
+    after_noun = len(before) > 4 and before[-1].tag.startswith("NN")
+    lacks_object = not tail or tail[0].is_mark or tail[0].tag == "IN"
+    return after_noun and lacks_object and any(word.tag == "DT" for word in before[-4:])
+
+
+def _is_interjection(word: Word) -> bool:
+    return word.tag == "UH" and word.lower != "like"
 
 
 def _is_taken_back(before: Words, rest: Words) -> bool:

@@ -1,7 +1,7 @@
 """Find where a clause stops."""
 
 from . import lexicon
-from .lexicon import words as word_set
+from .lexicon import word_set
 from .parsing import Word, Words
 from .phrases import first, lowered
 
@@ -13,6 +13,7 @@ _SUBORDINATORS = word_set(
 _MAYBE_SUBORDINATORS = word_set("so since as when while until after before where once")
 _SUBJECTS = word_set("i we he she they")
 _NEW_VOICE = word_set("what how do can could would any please lol haha")
+_ASIDES = (lexicon.ADVERBS - {"not"}) | word_set("including see")
 _FINITE = ("VBP", "VBZ", "VBD", "MD")
 
 
@@ -34,8 +35,13 @@ def coordinated_verb(sentence: Words, at: int, verb: Word) -> int | None:
         return None
     main = other.head if other.dep in ("aux", "auxpass") else other
     if other.is_gerund:
-        return start if verb.is_gerund and main.dep == "conj" and main.head is verb else None
-    if other.lower in ("am", "have") and first(sentence[verb.at + 1 :]) != "to":
+        is_listed = sentence[verb.at + 1].is_gerund and other.head is not verb
+        is_linked = verb.is_gerund and other.tag == "VBG" and sentence[start - 1].text != ","
+        return start if is_linked and not is_listed else None
+    if at == verb.at + 1 and other.verb == other.lower and verb.verb == verb.lower:
+        return start  # "I hunt and fish."
+    is_infinitive = other.lower == "have" and first(sentence[verb.at + 1 :]) == "to"
+    if other.tag == "MD" or (other.lower in ("am", "have") and not is_infinitive):
         return start
     if not other.is_verb or (start == at + 1 and sentence[at].text == "," and other.tag == "VBN"):
         return None
@@ -95,9 +101,11 @@ def _starts_clause(words: Words) -> bool:
 def _continues_list(sentence: Words, comma: Word, verb: Word) -> bool:
     """Tell the commas of "tea, jam and toast" and "Austin, Texas" from one before an aside."""
     previous, rest = sentence[comma.at - 1], sentence[comma.at + 1 :]
-    if not rest or first(rest) in lexicon.ADVERBS - {"not"} or rest[0].tag == "IN":
+    if first(rest) in ("especially", "particularly") and verb.verb in ("like", "love", "enjoy"):
+        return len(rest) > 1 and rest[1].tag.startswith(("NN", "JJ"))
+    if not rest or first(rest) in _ASIDES or rest[0].tag == "IN":
         return False
-    if first(rest) in ("and", "or", "not") or (previous.tag == "JJ" and rest[0].dep == "amod"):
+    if first(rest) in ("and", "or", "not") or _between_adjectives(previous, rest[0]):
         return True
     length = next((at for at, w in enumerate(rest) if w.lower in _LINKS or w.text in _STOPS), 9)
     member, following = rest[:length], rest[length:]
@@ -107,3 +115,7 @@ def _continues_list(sentence: Words, comma: Word, verb: Word) -> bool:
         return True
     is_conjunct = any(word.dep == "conj" and word.head.at > verb.at for word in member)
     return is_conjunct or (previous.is_capitalised and all(w.is_capitalised for w in member))
+
+
+def _between_adjectives(left: Word, right: Word) -> bool:
+    return left.tag in ("JJ", "JJR") and "amod" in (left.dep, right.dep, right.head.dep)

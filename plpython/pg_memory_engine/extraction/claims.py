@@ -1,6 +1,6 @@
 """What the rules make of a clause, before it is worded and dated."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from .clauses import Clause
@@ -13,16 +13,25 @@ _CONTRASTS = frozenset(["instead", "rather", "not"])
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement about the clause's subject, unless it names another `subject`."""
+    """A statement about the clause's subject, or else `of_speaker`: "my dog is called Rex"."""
 
     predicate: str
     object: str
     negated: bool = False
     ended: bool = False
     is_event: bool = False
-    subject: str = ""
+    of_speaker: bool = False
     # The object's place in the sentence, where it is one run of words.
     words: Words = field(default_factory=list, compare=False)
+
+
+Rule = Callable[[Clause, Words], list[Claim]]
+"""Reads a clause, given the trimmed words after its verb."""
+
+
+def rules_by_verb(table: dict[str, Rule]) -> dict[str, Rule]:
+    """Spread a table whose keys list several verbs."""
+    return {verb: rule for verbs, rule in table.items() for verb in verbs.split()}
 
 
 def claim(clause: Clause, predicate: str, words: Words) -> list[Claim]:

@@ -10,8 +10,12 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _CONTRACTIONS = {"'m": "be", "'re": "be", "'ve": "have", "n't": "not", "ca": "can", "wo": "will"}
-# Forms that the dictionary lists as verbs of their own, or reads the less likely way.
+# Forms that the dictionary lacks, or reads the less likely way.
 _VERB_FORMS = {"am": "be", "ai": "be", "singing": "sing", "does": "do", "feed": "feed"}
+_VERB_FORMS |= {"rehomed": "rehome", "uninstalled": "uninstall"}
+
+
+_NOT_GERUNDS = lexicon.word_set("morning evening wedding ceiling spring string sibling building")
 
 
 @dataclass(eq=False, slots=True)
@@ -36,7 +40,7 @@ class Word:
         if self.lower == "'s":
             return "be" if self.is_verb else ""
         known = _CONTRACTIONS.get(self.lower) or _VERB_FORMS.get(self.lower)
-        return known or base_form(self.lower, "verb") or ""
+        return known or base_form(self.lower, "verb") or (self.lower if self.tag == "VBP" else "")
 
     @property
     def noun(self) -> str:
@@ -60,7 +64,9 @@ class Word:
 
     @property
     def is_gerund(self) -> bool:
-        return self.lower.endswith("ing") and self.verb not in ("", self.lower)
+        stem = self.lower.removesuffix("ing")
+        is_word = self.verb not in ("", self.lower) or base_form(stem, "noun") is not None
+        return stem != self.lower and len(stem) > 1 and is_word and self.lower not in _NOT_GERUNDS
 
     @property
     def is_number(self) -> bool:
@@ -96,16 +102,21 @@ def _mended(words: Words) -> Words:
     """Give a verb to the subjects of "I bike to work" and "my dad coaches football"."""
     has_verb = any(word.tag in ("VBZ", "VBP", "VBD", "MD") for word in words)
     for word in words:
+        verb = _next_but_adverbs(words, word)
+        if verb is None or verb.is_verb or verb.is_mark:
+            continue
         if word.lower in ("i", "we"):
-            verb = _next_but_adverbs(words, word)
-            if verb and verb.verb and not verb.is_verb and verb.dep != "neg":
-                _make_subject(word, verb, "VBP" if verb.verb == verb.lower else "VBD")
-        elif not has_verb and word.noun in lexicon.RELATIONS:
-            verb = _next_but_adverbs(words, word)
-            if verb and verb.verb and word.lower.endswith("s") != verb.lower.endswith("s"):
-                _make_subject(word, verb, "VBZ")
-                has_verb = True
+            is_noun = not has_verb and verb.tag == "NN" and word.at == 0
+            if (verb.verb or is_noun) and verb.lower not in ("last", "further", "better", "still"):
+                _make_subject(word, verb, "VBP" if verb.verb in ("", verb.lower) else "VBD")
+        elif not has_verb and words[0].lower in ("my", "our") and _agree(word, verb):
+            _make_subject(word, verb, "VBZ")
+            has_verb = True
     return words
+
+
+def _agree(noun: Word, verb: Word) -> bool:
+    return noun.at > 0 and bool(verb.verb) and noun.lower.endswith("s") != verb.lower.endswith("s")
 
 
 def _next_but_adverbs(words: Words, after: Word) -> Word | None:

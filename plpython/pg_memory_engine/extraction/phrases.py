@@ -7,16 +7,17 @@ object is a run of neighbouring words and not a subtree.
 from collections.abc import Container
 
 from . import lexicon
-from .lexicon import words as word_set
+from .lexicon import word_set
 from .parsing import Word, Words
 
 MAX_OBJECT_WORDS = 12
 
 _SEPARATORS = word_set(", and or nor &")
-_AFTER_CORE = lexicon.PREPOSITIONS | word_set("called named that who which when every each ,")
-_DANGLING = lexicon.PREPOSITIONS - word_set("out up off around") | _SEPARATORS
+_AFTER_CORE = lexicon.PREPOSITIONS | word_set("called named that who which when every each i we ,")
+_DANGLING = lexicon.PREPOSITIONS - word_set("out up off around outside") | _SEPARATORS
 _DANGLING |= word_set("a an the my our just only so very")
 _KEPT_MARKS = word_set("+ ++ # % $")
+_SPELLS = word_set("sprint quarter semester term season release mon tue tues wed thu thurs fri")
 _DURATION_WORDS = lexicon.TIME_UNITS | word_set(
     "a an the about around almost over nearly few couple of several many some past last long half"
     " and quite more than now so"
@@ -44,6 +45,10 @@ def first(words: Words) -> str:
 def has_any(words: Words, wanted: Container[str]) -> bool:
     """Tell whether one of the words, or its singular, is wanted."""
     return any(word.lower in wanted or word.noun in wanted for word in words)
+
+
+def has_capital(words: Words) -> bool:
+    return any(word.is_capitalised for word in words)
 
 
 def cut(words: Words, markers: Container[str]) -> tuple[Words, Words]:
@@ -91,6 +96,8 @@ def shortened(words: Words) -> Words:
 
 def items(words: Words) -> list[Words]:
     """Split a list into its members: "two cats and a dog"."""
+    if first(words) in lexicon.OPEN_ENDED or first(words) in ("it", "this"):
+        return [words]
     found: list[Words] = [[]]
     for at, word in enumerate(words):
         if word.lower in _SEPARATORS and _separates(found[-1], words[at:]):
@@ -106,15 +113,31 @@ def _separates(left: Words, rest: Words) -> bool:
         return not left or first(rest) == ","
     if f"{left[-1].lower} {right[0].lower}" in lexicon.FIXED_PAIRS:
         return False
-    if left[-1].tag == "JJ" and right[0].tag == "JJ" and right[-1].tag.startswith("NN"):
+    is_adjective = left[-1].tag in ("JJ", "JJR") and right[0].tag in ("JJ", "JJR", "RBR", "VBG")
+    if is_adjective and len(core(right)) > 1:
+        return False
+    if left[-1].dep in ("nmod", "amod", "compound") and left[-1].head in right:
+        return False
+    if _shares_modifier(left, right):
         return False
     leads_with_verb = len(left) > 1 and (left[0].is_gerund or first(left) == "to")
     if len(core(left)) == len(left) and not leads_with_verb:
         return True
     if left[0].is_gerund and right[0].is_gerund:
         return True
+    if has_any(left, _SEPARATORS) or not (leads_with_verb or right[0].tag in ("DT", "CD", "PRP$")):
+        return False
     top = next(word for word in left if word.head not in left or word.head is word)
-    return any(word.dep == "conj" and word.head is top for word in right)
+    return any(word.dep == "conj" and word.head is top for word in right[:4])
+
+
+def _shares_modifier(left: Words, right: Words) -> bool:
+    """Spot "Ikea's beds and sofas", "the art and music of Peru" and "a cup or two"."""
+    if right[0].tag in ("DT", "PRP$", "TO", "VBG", "VB") or right[0].is_capitalised:
+        return False
+    is_modified = first(left) == "the" and len(core(right)) < len(right)
+    is_count = first(left) == "a" and lowered(core(right)) == ["two"]
+    return is_modified or is_count or has_any(left, {"'s", "it"})
 
 
 def _is_hyphenated(words: Words, at: int) -> bool:
@@ -136,6 +159,8 @@ def _trailing_filler(words: Words) -> int:
             return length
     if _is_loose(words[-1]) or (words[-1].lower in _DANGLING and not words[-1].is_capitalised):
         return 1
+    if len(words) > 2 and tail[-2] in ("last", "this") and tail[-1] in _SPELLS:
+        return 2
     return _duration(words)
 
 

@@ -6,10 +6,10 @@ out here.
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from . import lexicon
-from .lexicon import words
+from .lexicon import word_set
 from .model import is_english
 from .sentences import prose, split_sentences
 from .spelling import respell
@@ -41,15 +41,27 @@ _CHANGE_OF_VOICE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _JOKE = re.compile(r"\b(?:just (?:kidding|joking)|jk|yeah,? right)\b|\s/s\b", re.IGNORECASE)
-_TOKEN = re.compile(r"[^\W\d_]+|'[a-z]+")
+_TOKEN = re.compile(r"[^\W\d_]+|'[a-z]+|,")
+_PAUSE = re.compile(r"[,:;(–—]| - |\.\.")
 
-_OWNERS = words("my our")
-_SUBJECTS = words("i we")
-_OTHERS_VERBS = words("lives works moved relocated allergic name")
-_BEFORE_VERB = lexicon.ADVERBS | words("am 'm are 're 've have been was were do don did didn 't")
-_IDLE = lexicon.IDLE_VERBS | lexicon.MOODS | words("'d would could should might may must")
-_IDLE |= words("thinking wondering hoping thought")
-_PLAIN_VERBS = words("use like love have live work am 'm 've prefer switched migrated moved play")
+_OWNERS = word_set("my our")
+_SUBJECTS = word_set("i we")
+_OTHERS_VERBS = word_set("lives works moved relocated allergic name")
+_BEFORE_VERB = lexicon.ADVERBS | word_set("am 'm are 're 've have been was were do don did didn 't")
+_IDLE = (
+    lexicon.IDLE_VERBS
+    | (lexicon.MOODS - {"done", "lost"})
+    | word_set("'d would could should might may must")
+)
+_IDLE |= word_set("thinking wondering hoping thought considering last")
+_POINTERS = word_set("it you your how what")
+_JOINERS = word_set("and but")
+_OF_PLANS = lexicon.MONTHS | lexicon.WEEKDAYS | lexicon.TIME_UNITS | word_set("tomorrow tonight")
+_BEFORE_OWNED = lexicon.ADVERBS | lexicon.REASONS | lexicon.CHATTER | _JOINERS
+_BEFORE_OWNED |= word_set(", is are 's that though although well days think")
+_PLAIN_VERBS = word_set(
+    "use like love have live work am 'm 've prefer switched migrated moved play"
+)
 
 
 def assertive_sentences(content: str) -> list[tuple[str, str]]:
@@ -64,7 +76,7 @@ def _candidates(content: str) -> Iterator[tuple[str, str]]:
         if len(sentence) > MAX_SENTENCE_CHARACTERS:
             continue
         respelled = respell(sentence)
-        tokens = _TOKEN.findall(respelled)
+        tokens = _TOKEN.findall(_PAUSE.sub(",", respelled))
         lowered = [token.lower() for token in tokens]
         continues = after_person and lowered[:1] in (["he"], ["she"], ["his"], ["her"])
         if (continues or _may_assert(lowered, respelled)) and _is_english(tokens, lowered):
@@ -98,36 +110,41 @@ def _may_assert(tokens: list[str], sentence: str) -> bool:
         return False
     for at, token in enumerate(tokens):
         if token in _SUBJECTS:
-            verb = next((word for word in tokens[at + 1 :] if word not in _BEFORE_VERB), "")
-            if verb not in _IDLE:
+            if _may_be_stated(tokens[at + 1 :]):
                 return True
         elif (token in _OWNERS and _may_be_about(tokens, at)) or token in _OTHERS_VERBS:
             return True
     return False
 
 
+def _may_be_stated(tokens: list[str]) -> bool:
+    """Judge the words after "I": "hope so" states nothing, "believe in ghosts" does."""
+    verb, following, *_ = [*(word for word in tokens[:8] if word not in _BEFORE_VERB), "", ""]
+    if verb in ("'ll", "will"):
+        return not _OF_PLANS.isdisjoint(tokens)
+    if verb == "can":
+        return following in lexicon.SKILLS or following in ("stand", "get")
+    if verb in _IDLE:
+        return following in ("at", "of", "in", "how", "a", "myself")
+    return following not in _POINTERS or not _JOINERS.isdisjoint(tokens)
+
+
 def _may_be_about(tokens: list[str], at: int) -> bool:
-    """Tell whether the "my ..." at a position is a subject, a favourite or somebody."""
-    following = tokens[at + 1 : at + 5]
-    return (
-        at == 0
-        or tokens[at - 1] not in lexicon.PREPOSITIONS
-        or not lexicon.FAVOURITES.isdisjoint(following)
-        or not lexicon.RELATIONS.isdisjoint(following[:2])
-    )
+    """Tell whether the "my ..." at a position opens a clause or follows "is"."""
+    previous = tokens[at - 1] if at else ","
+    return previous in _BEFORE_OWNED or tokens[at - 2 : at] == ["one", "of"]
 
 
 def _is_english(tokens: list[str], lowered: list[str]) -> bool:
-    """Other languages have the words "I", "we", "my" and "im" too."""
+    """Other languages have the words "I", "we", "my" and "im" too.
+
+    Names of products are not in the dictionary either, so a plain English opening is enough.
+    """
     common = [token for token in tokens if token.islower() and token[0] != "'"]
     unknown = sum(not is_english(token) for token in common)
-    if unknown * 5 < len(common) * 2:
+    if unknown * 5 < len(common) * 2 or (lowered[:3:2] == ["my", "is"] and unknown < 2):
         return True
-    return (
-        any(
-            first in _SUBJECTS and second in _PLAIN_VERBS and (second != "'m" or unknown < 2)
-            for first, second in zip(lowered, lowered[1:], strict=False)
-        )
-        or not lexicon.FAVOURITES.isdisjoint(lowered)
-        or lowered[:3] == ["my", "name", "is"]
+    return not lexicon.FAVOURITES.isdisjoint(lowered) or any(
+        subject in _SUBJECTS and verb in _PLAIN_VERBS and (verb != "'m" or unknown < 2)
+        for subject, verb in pairwise(lowered)
     )

@@ -2,9 +2,9 @@
 
 import re
 
-from .lexicon import words
+from .lexicon import word_set
 
-_NEGATED = words("do does did is are was were have has had ca wo could would should ai")
+_NEGATED = word_set("do does did is are was were have has had ca wo could would should ai")
 _RESPELLED = {
     "i": "I",
     "im": "I'm",
@@ -14,6 +14,7 @@ _RESPELLED = {
     "cannot": "can't",
     "gonna": "going to",
     "wanna": "want to",
+    "gotta": "need to",
     "u": "you",
     "ur": "your",
     "luv": "love",
@@ -30,16 +31,20 @@ _WORD = re.compile(r"(?<![\w./@-])[A-Za-z]+(?![\w/@-]|\.\w)")
 # "i m", "don t", "dog ' s", "do n't": an apostrophe that was dropped or set apart.
 _LOOSE_CONTRACTION = re.compile(
     r"\b(i|we) '? ?(m|ve|ll|d|re)\b|(?<=[a-z])(n) '? ?(t)\b(?![ -]shirt)|(\w) ' ?(s)\b"
-    r"|\b(he|she|it|that|what) (s)\b",
+    r"|\b(he|she|it|that|what|my \w+) (s)\b",
     re.IGNORECASE,
 )
+_TIGHT_DASH = re.compile(r"(?<=\w)- ")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?;:](?: |$)|n't)")
+_CALL_ME = re.compile(
+    r"^(?i:(?:please |just |you can |everyone |people |my friends )?calls? me) (?=[A-Z]\w+\W*$)"
+)
 # Chat drops the subject: "Just moved to Lyon."
 _DROPPED_SUBJECT = re.compile(
     r"^((?:\w+(?: \w+)?[,:] )?)((?:just|recently|finally|also|currently|still) )?"
     r"(moved|relocated|started|quit|switched|migrated|stopped|sold|bought|adopted|joined|went|gave"
     r"|got(?= (?:an?|my|married|engaged) )|(been)|(living|working|based|allergic)(?= (?:in|at|to) )"
-    r"|no longer|used to)\b",
+    r"|no longer|used to|love(?= \w+ing\b)|(favou?rite(?= \w+ is )))\b",
     re.IGNORECASE,
 )
 
@@ -50,13 +55,13 @@ def respell(sentence: str) -> str:
     if text.isupper():
         text = text.lower()
     text = _LOOSE_CONTRACTION.sub(lambda found: "'".join(filter(None, found.groups())), text)
-    text = _SPACE_BEFORE_MARK.sub("", text)
+    text = _TIGHT_DASH.sub(" - ", _SPACE_BEFORE_MARK.sub("", text)).replace(" name's ", " name is ")
     text = _WORD.sub(lambda found: _RESPELLED.get(found[0].lower(), found[0]), text)
-    text = _DROPPED_SUBJECT.sub(_with_subject, text)
+    text = _CALL_ME.sub("I go by ", _DROPPED_SUBJECT.sub(_with_subject, text))
     return text + "." if text[-1:].isalnum() else text
 
 
 def _with_subject(found: re.Match[str]) -> str:
-    lead, adverb, verb, perfect, state = found.groups("")
-    subject = "I've" if perfect else "I'm" if state else "I"
+    lead, adverb, verb, perfect, state, favourite = found.groups("")
+    subject = "I've" if perfect else "I'm" if state else "My" if favourite else "I"
     return f"{lead}{subject} {adverb.lower()}{verb.lower()}"

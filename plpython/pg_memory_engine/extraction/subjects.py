@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from . import lexicon
-from .lexicon import words as word_set
+from .lexicon import word_set
 from .parsing import Word, Words
 from .phrases import core, first, has_any, head, text_of
 
 OWNERS = word_set("my our")
 
+_INTERESTS = word_set("hobby passion interest pastime") | lexicon.FAVOURITES
 _ONE_SPELLING = {
     **dict.fromkeys(["mom", "mum", "mommy", "mummy", "mama"], "mother"),
     **dict.fromkeys(["dad", "daddy", "papa"], "father"),
@@ -47,7 +48,7 @@ def subject_of(words: Words, speaker: str, antecedent: Words) -> Subject:
         known = _relation(antecedent, speaker)
         who = Who.RELATION if len(words) == 1 else Who.BELONGING
         return Subject(who, known.name, words, known.relation)
-    if opening in ("both", "all"):
+    if opening in ("both", "all") or (opening == "one" and has_any(words, _INTERESTS)):
         words = words[2:] if first(words[1:]) == "of" else words[1:]
     if first(words) in OWNERS and len(words) > 1:
         return _owned(words, speaker)
@@ -64,6 +65,14 @@ def split_name(words: Words) -> tuple[Words, Words]:
             if rest and len(rest) < 3 and all(map(_is_given_name, rest)):
                 return words[: at + 1], rest
     return words, []
+
+
+def named_relation(relation: str, name: str) -> str:
+    """Return "a dog named Rex"."""
+    article = (
+        "" if relation.endswith(("s", "children")) else "an " if relation[0] in "aeiou" else "a "
+    )
+    return f"{article}{relation} named {name}"
 
 
 def _is_given_name(word: Word) -> bool:
@@ -93,7 +102,11 @@ def _owner_within(words: Words) -> Words:
 
 def _relation(words: Words, speaker: str) -> Subject:
     role, name = split_name(words)
-    relation = " ".join(_ONE_SPELLING.get(word.lower, word.lower) for word in core(role))
+    relation = " ".join(
+        _ONE_SPELLING.get(word.lower, word.lower)
+        for word in core(role)
+        if word.lower not in ("new", "current")
+    )
     relation = relation.replace(" - ", "-")
     if name and head(role) not in lexicon.SOLE_RELATIONS:
         return Subject(Who.RELATION, text_of(name), words, f"{relation} named {text_of(name)}")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from .lexicon import word_set
 from .sentences import prose, split_sentences
 
 MAX_WORDS = 120
@@ -18,11 +19,11 @@ _CHARACTERS_PER_WORD = 8
 _ROLE_WEIGHTS = {"assistant": 0.5, "tool": 0.2}
 _TERM = re.compile(r"[\u3040-\u9fff]{2}|\w{4,}|\d+")
 _OWN_WORDS = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
-_SMALL_TALK = frozenset(
+_SMALL_TALK = word_set(
     """about also amazing awesome been being cool could does even from glad going good great have
     hear here just know like love make more much really should some sounds such sure than thank
     thanks that them then there these they thing things think this those very well were what when
-    will with would yeah your""".split()
+    will with would yeah your"""
 )
 
 

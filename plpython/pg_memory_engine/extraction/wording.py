@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..dates import Period
 from .parsing import Word, Words
-from .phrases import text_of
+from .phrases import has_any, text_of
 from .subjects import OWNERS, Who
 
 if TYPE_CHECKING:
@@ -37,7 +37,6 @@ _VERB_PHRASES = {
     "allergic_to": "is allergic to",
     "born_in": "was born in",
     "drives_car": "drives",
-    "does": "practises",
 }
 
 
@@ -53,14 +52,24 @@ def third_person(verb: str) -> str:
 def word_claim(claim: "Claim", siblings: list["Claim"], clause: "Clause", speaker: str) -> str:
     """Retell the clause, unless that would repeat a sibling claim, which may end on its own."""
     facts = [each for each in siblings if not each.ended]
-    if claim.is_event or claim.ended or facts == [claim] and not _is_aside(claim, clause):
+    if claim.is_event or claim.ended:
         return _retold(clause, clause.tail, speaker)
-    listed = all(each.predicate == claim.predicate and each.words for each in facts)
-    if listed and claim.words and claim.words[0] in clause.tail:
-        lead = [word for word in clause.tail if word.at < facts[0].words[0].at]
-        return _retold(clause, lead + claim.words, speaker)
-    subject = speaker if claim.subject else clause.subject.name
+    is_alike = all(each.predicate == claim.predicate for each in facts)
+    is_whole = is_alike and not any(each.is_event for each in facts)
+    if not is_whole or _is_aside(claim, clause):
+        return _from_triple(claim, speaker if claim.of_speaker else clause.subject.name)
+    if claim.words and claim.words[-1] in clause.tail and facts[0].words:
+        following = clause.tail[clause.tail.index(claim.words[-1]) + 1 :]
+        if len(facts) > 1 or has_any(following[:1], {"and", "or", ","}):
+            lead = [word for word in clause.tail if word.at < facts[0].words[0].at]
+            return _retold(clause, lead + [w for w in claim.words if w in clause.tail], speaker)
+    return _retold(clause, clause.tail, speaker)
+
+
+def _from_triple(claim: "Claim", subject: str) -> str:
     verb = _VERB_PHRASES.get(claim.predicate, claim.predicate.replace("_", " "))
+    if claim.predicate.startswith(("current_", "favourite_")):
+        subject, verb = f"{subject}'s", f"{verb} is"
     value = " ".join(_PRONOUNS.get(word, word) for word in claim.object.split())
     denial = "It is not so that " if claim.negated else ""
     return _sentence(f"{denial}{subject} {verb} {value}")
@@ -75,14 +84,14 @@ def with_date(sentence: str, period: Period) -> str:
 def _is_aside(claim: "Claim", clause: "Clause") -> bool:
     """Tell whether a claim was only implied by its clause, as that of "my dog Rex" is."""
     is_before = bool(claim.words) and claim.words[0].at < clause.subject.words[0].at
-    return is_before or (bool(claim.subject) and claim.predicate == "has")
+    return is_before or (claim.of_speaker and claim.predicate == "has")
 
 
 def _retold(clause: "Clause", tail: Words, speaker: str) -> str:
     subject = clause.subject
     if not clause.affirmed:
         # The negation of "I am not" was taken out of the tail.
-        end = tail[0].at if tail else clause.end
+        end = clause.tail[0].at if clause.tail else clause.end
         tail = clause.sentence[clause.group[-1].at + 1 : end] + tail
     rest = clause.group + tail
     if subject.who is Who.SPEAKER:
@@ -112,14 +121,21 @@ def _singular(verb: Word) -> str:
 
 def _shifted(words: Words, owner: str | None) -> Words:
     """Turn first-person words into third-person ones. The first "my" becomes `owner`'s."""
-    shifted = []
+    shifted: Words = []
     for word in words:
         if owner and (word.lower in OWNERS or (not shifted and word.lower in ("his", "her"))):
             word, owner = replace(word, text=f"{owner}'s"), None
-        elif word.lower in _PRONOUNS and not word.is_capitalised:
+        elif word.lower in ("all", "both") and not shifted:
+            continue
+        elif word.lower in _PRONOUNS and not word.is_capitalised and _stands_free(word, words):
             word = replace(word, text=_PRONOUNS[word.lower])
         shifted.append(word)
     return shifted
+
+
+def _stands_free(word: Word, words: Words) -> bool:
+    """The "me" of "me-time" does not."""
+    return bool(word.space) or not any(w.at == word.at + 1 and w.text == "-" for w in words)
 
 
 def _sentence(text: str) -> str:

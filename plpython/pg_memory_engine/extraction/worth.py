@@ -1,16 +1,19 @@
 """Tell an object that will still mean something next month from one that will not."""
 
 from . import lexicon
-from .lexicon import words as word_set
+from .lexicon import word_set
 from .parsing import Word, Words
 from .phrases import core, first, head
 
 # These point at something that only the conversation explains.
 _POINTERS = word_set(
     "it its them they this these those you your yours yourself such him there here same both either"
+    " similar what together ourselves themselves us"
 )
-_OPEN_ENDED = word_set("how what why where when whatever whether which who that her his their i we")
 _CONTENT_TAGS = ("NN", "VB", "JJ", "CD", "FW")
+_FUNCTION_TAGS = ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
+_THINGS = lexicon.DURABLES | lexicon.RELATIONS | lexicon.SOFTWARE | lexicon.DIETS
+_THINGS |= lexicon.DEGREES | lexicon.LOOKS | lexicon.CONDITIONS | word_set("app family business")
 _MEASURES = word_set(
     "lot bit couple few bunch kind sort type variety number pair set ton plenty one some all most"
 )
@@ -23,9 +26,11 @@ def is_informative(words: Words) -> bool:
     words = without_measure(words)
     if _is_activity(words):
         return _is_informative_activity(words)
-    if any(word.is_capitalised for word in core(words)):
+    if core(words)[-1].is_capitalised:
         return True
-    if head(words) in lexicon.TALK:
+    if head(words) == "one" and first(words) != "one":
+        return False
+    if head(words) in lexicon.TALK or _is_abstract(words) or first(words) == "trouble":
         return False
     return any(map(_says_something, words if head(words) in lexicon.GENERAL else core(words)))
 
@@ -39,11 +44,13 @@ def without_measure(words: Words) -> Words:
 
 
 def _points_elsewhere(words: Words) -> bool:
-    if first(words) in _OPEN_ENDED and not words[0].is_capitalised:
+    if first(words) in lexicon.OPEN_ENDED and not words[0].is_capitalised:
         return True
     for word, previous in zip(words, [words[0], *words], strict=False):
         if word.is_capitalised:
             continue
+        if word.lower in ("their", "his", "her") and previous.lower == "of":
+            return True
         is_pronoun = word.lower in ("that", "her") and word.tag in ("DT", "PRP")
         if is_pronoun or (word.lower in _POINTERS and not _is_field(word, previous)):
             return True
@@ -61,15 +68,37 @@ def _is_activity(words: Words) -> bool:
 
 def _is_informative_activity(words: Words) -> bool:
     verb, *rest = words[1:] if first(words) == "to" else words
-    if verb.verb in lexicon.IDLE_VERBS or first(rest) in ("how", "what", "that"):
+    if verb.verb in lexicon.IDLE_VERBS - {"see"} or first(rest) in ("how", "what", "that"):
         return False
-    if rest and head(rest) in lexicon.TALK and verb.verb in lexicon.LIGHT_VERBS:
+    if first(rest) in ("able", "sure"):
         return False
-    return verb.verb not in lexicon.LIGHT_VERBS or any(map(_says_something, rest))
+    thing = rest[1:] if first(rest) in lexicon.PREPOSITIONS else rest
+    if thing and (head(thing) in lexicon.TALK or _is_abstract(thing)):
+        return False
+    is_light = verb.verb in lexicon.LIGHT_VERBS or verb.verb in lexicon.VAGUE_VERBS
+    is_phrasal = first(rest) in ("up", "out", "outside")
+    return not (is_light or verb.verb == "see") or is_phrasal or any(map(_says_something, rest))
+
+
+def _is_abstract(words: Words) -> bool:
+    """Spot "so much potential" and "a real impact", but not "ghost stories"."""
+    noun = core(words)
+    is_compound = len(noun) > 1 and noun[-2].tag.startswith("NN")
+    return head(words) in lexicon.ABSTRACT and not is_compound
+
+
+def is_concrete(words: Words) -> bool:
+    """Tell whether an object surely names a thing: by a capital, or by the lexicon."""
+    names = [word for word in core(words) if word.is_capitalised]
+    return is_known_thing(words) or any(word.noun not in lexicon.WEEKDAYS for word in names)
+
+
+def is_known_thing(words: Words) -> bool:
+    return head(without_measure(words)) in _THINGS
 
 
 def _says_something(word: Word) -> bool:
     if word.is_mark or word.lower in lexicon.EMPTY or word.noun in lexicon.EMPTY:
         return False
     is_content = word.tag.startswith(_CONTENT_TAGS) or word.lower not in lexicon.ADVERBS
-    return is_content and word.tag not in ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
+    return is_content and word.tag not in _FUNCTION_TAGS

@@ -3,39 +3,46 @@
 from functools import cache
 from importlib.resources import files
 
-from . import lexicon
-from .claims import Claim, claim, claim_each, contrast, end_all, endings
-from .clauses import Clause
-from .lexicon import words as word_set
-from .parsing import Words
-from .phrases import after, cut, first, has_any, head, lowered, text_of, trim
+from .. import lexicon
+from ..claims import Claim, claim, claim_each, contrast, end_all, endings
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..parsing import Words
+from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
 
-_WHERE = word_set("in on at near by outside close next off above across with alone abroad down")
+_WHERE = word_set("in on at near by outside close next off above across with alone abroad from")
+_DIRECTIONS = word_set("to into from back out away here over in up down house")
+_SPELLS = lexicon.TIME_UNITS | word_set("summer winter semester")
+_HOMES = lexicon.DWELLINGS | word_set("city town village country suburb countryside")
+_INDEFINITE = word_set("a an another this that some")
 _NEXT_PART = lexicon.PREPOSITIONS - {"of"} | word_set("and that where not instead")
 _NOT_TOWNS = lexicon.DWELLINGS | word_set(
-    """fear poverty luxury peace pain denial hope harmony town country countryside city suburb
-    village wood mountain desert jeans sweatpants pajamas pyjamas moment present past world housing
-    accommodation campus downtown neighborhood neighbourhood middle north south east west centre
-    center marketing sales finance management engineering night day shift bed kitchen room hall
-    college school university street avenue road lane floor team department office"""
+    """fear poverty luxury peace pain chaos silence style denial hope harmony town country
+    countryside city suburb village wood mountain desert jeans sweatpants pajamas pyjamas moment
+    present past world housing accommodation area campus downtown neighborhood neighbourhood middle
+    north south east west centre center marketing sales finance management engineering night day
+    shift bed kitchen room hall college school university street avenue road lane floor team
+    department office"""
 )
 _COUNTRIES = word_set(
     "us usa u.s. u.s.a. america uk u.k. england scotland wales britain holland korea states"
 ) | {"united kingdom", "south korea"}
 
 
-def residence(clause: Clause, words: Words) -> list[Claim]:
+def residence(clause: Clause, tail: Words) -> list[Claim]:
     """Read what follows "live": a town, a kind of home, and the company."""
-    words, rejected = contrast(trim(words))
+    words, rejected = contrast(trim(tail))
     where, company = cut(words, ["with"])
+    if where and not has_any(company, lexicon.RELATIONS | {"family", "people"}):
+        where, company = words, []
     if not clause.affirmed and company and where:
         return claim(clause, "lives_with", company[1:])
     found = endings(["lives_in"], rejected)
     town = _town_in(where) or _town_in(company)
     if town:
         found += settle(clause, town, moved=clause.marks_change)
-        where, company = ([w for w in part if w.at < town[0].at] or [] for part in (where, company))
-    if not _WHERE.isdisjoint(lowered(trim(where)[:3])):
+        where, company = _before(where, town), _before(company, town)
+    if not _WHERE.isdisjoint(lowered(trim(where)[:4])):
         found += claim(clause, "home", where)
     return found + claim_each(clause, "lives_with", trim(company[1:]))
 
@@ -50,9 +57,32 @@ def settle(clause: Clause, town: Words, *, moved: bool) -> list[Claim]:
     return (end_all(other) if moved else []) + claim(clause, predicate, town)
 
 
+def move(clause: Clause, tail: Words) -> list[Claim]:
+    """Read a change of home, but not "I moved the sofa" or "I moved to Rome for a month"."""
+    stay = core(cut(tail, ["for"])[1][1:])
+    if first(tail) not in _DIRECTIONS or has_any(stay, _SPELLS):
+        return []
+    found = endings(["lives_in", "lives_in_country"], place_after(tail, word_set("from of")))
+    goal = place_after(tail, word_set("to into"))
+    if is_town(goal):
+        return found + settle(clause, goal, moved=True)
+    if head(goal) in _HOMES:
+        town = _town_in(tail)
+        found += settle(clause, town, moved=True) if town else []
+        found += [*end_all("home"), Claim("home", f"in {text_of(goal)}")]
+    elif lowered(tail[:2]) != ["in", "with"]:
+        return found
+    return found + claim_each(clause, "lives_with", after(tail, ["with"]))
+
+
+def settled(clause: Clause, tail: Words) -> list[Claim]:
+    town = _town_in(tail)
+    return settle(clause, town, moved=True) if has_capital(town) else []
+
+
 def is_town(words: Words) -> bool:
     """Tell a place's name from a description, also in lower case."""
-    if not words or words[0].tag == "PRP$" or words[0].is_number or first(words) in ("a", "an"):
+    if not words or words[0].tag == "PRP$" or words[0].is_number or first(words) in _INDEFINITE:
         return False
     if _is_country(words):
         return True
@@ -76,6 +106,10 @@ def _town_in(words: Words) -> Words:
             return place
         words = words[1:]
     return []
+
+
+def _before(words: Words, town: Words) -> Words:
+    return words[: words.index(town[0])] if town[0] in words else words
 
 
 def _is_country(words: Words) -> bool:

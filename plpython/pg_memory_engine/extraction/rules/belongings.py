@@ -1,66 +1,58 @@
 """Read clauses about something of a person's: "my name is", "our backend runs on"."""
 
-from dataclasses import replace
-
-from . import lexicon, places, work
+from .. import lexicon
+from ..claims import Claim, claim, claim_each, literal
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..parsing import Words
+from ..phrases import core, cut, first, has_any, head, items, lowered, text_of, trim
+from ..subjects import OWNERS
+from ..worth import is_informative
+from . import places, tastes, work
 from .being import naming, read_being
-from .claims import Claim, claim, claim_each, contrast, literal
-from .clauses import Clause
-from .doing import read_state
-from .lexicon import words as word_set
-from .parsing import Words
-from .phrases import core, cut, first, has_any, head, items, lowered, text_of, trim
-from .subjects import OWNERS
-from .worth import is_informative
+from .possessions import TOOLS
+from .states import read_state
 
 # A noun after "my", as the predicate that it means.
-_ATTRIBUTES = {
-    noun: predicate
-    for predicate, nouns in {
-        "likes": "hobby passion interest pastime obsession",
-        "works_as": "job profession occupation career title role trade",
-        "works_at": "employer workplace",
-        "studies": "major",
-        "comes_from": "hometown",
-        "nickname": "nickname",
-        "speaks": "language tongue",
-        "has_surname": "surname",
-        "uses": "editor database stack framework ide os browser provider",
-    }.items()
-    for noun in nouns.split()
-}
+_ATTRIBUTES = lexicon.by_phrase(
+    likes="hobby, passion, interest, pastime, obsession",
+    works_as="job, profession, occupation, career, title, role, trade",
+    works_at="employer, workplace",
+    studies="major",
+    comes_from="hometown",
+    nickname="nickname",
+    speaks="language, tongue",
+    uses="stack",
+)
 # Values that are kept as said, though they would be vague as objects of a verb.
-_DETAILS = {
-    "birthday": "birthday",
-    "age": "age",
-    "height": "height",
-    "weight": "weight",
-    "pronouns": "pronouns",
-    "email": "email",
-    "email address": "email",
-    "e - mail": "email",
-    "address": "address",
-    "home address": "address",
-    "phone number": "phone_number",
-    "mobile number": "phone_number",
-    "number": "phone_number",
-    "timezone": "timezone",
-    "time zone": "timezone",
-}
-_FILLER = word_set("new current absolute all time - very personal most own main real full first")
-_FORMER = word_set("old former previous last ex childhood")
-_LOOKS = word_set("hair eye skin beard") | lexicon.VEHICLES | lexicon.DWELLINGS
-_GROUPS = word_set("team company family household startup band")
+_DETAILS = lexicon.by_phrase(
+    birthday="birthday, date of birth",
+    age="age",
+    height="height",
+    weight="weight",
+    pronouns="pronouns",
+    email="email, email address",
+    address="address, home address",
+    phone_number="phone number, mobile number, number",
+    timezone="timezone, time zone",
+)
+_FILLER = word_set("new current personal own main real full first")
+_LOVES = (["jam"], ["thing"], ["life"], ["weakness"])
+_NOT_CURRENT = word_set("old former previous last ex childhood dream ideal next future")
+_LOOKS = lexicon.LOOKS | lexicon.VEHICLES | lexicon.DWELLINGS
+_BUILT = word_set("written hosted deployed powered")
 
 
 def read_belonging(clause: Clause) -> list[Claim]:
     """Return the claims of a present-tense clause whose subject is "my ..."."""
     owned = _owned(clause.subject.words)
-    if not owned or has_any(owned, _FORMER):
+    if not owned or (has_any(owned[:-1], _NOT_CURRENT) and not has_any(owned, lexicon.FAVOURITES)):
         return []
     value = trim(clause.tail)
     if clause.verb in ("be", "include"):
         return _equated(clause, owned, value)
+    if clause.verb == "involve" and head(owned) == "job":
+        return claim(clause, "job_involves", value)
     if clause.verb == "run" and first(value) == "on":
         return claim_each(clause, "uses", value[1:])
     if clause.verb in ("use", "rely", "depend") or head(owned) == "family":
@@ -70,6 +62,13 @@ def read_belonging(clause: Clause) -> list[Claim]:
 
 def read_inverted(clause: Clause) -> list[Claim]:
     """Read "pizza is my favourite food" and "hiking is one of my hobbies"."""
+    if clause.verb == "be" and lowered(trim(clause.tail)) == ["my", "home"]:
+        town = clause.subject.words
+        return (
+            places.settle(clause, town, moved=True)
+            if places.is_town(town) and clause.marks_change
+            else []
+        )
     before, mine = cut(trim(clause.tail), OWNERS)
     if clause.verb != "be" or not mine or not set(lowered(before)) <= {"one", "of", "among", "a"}:
         return []
@@ -78,7 +77,7 @@ def read_inverted(clause: Clause) -> list[Claim]:
         return claim_each(clause, "likes", value)
     if has_any(owned, lexicon.FAVOURITES) or head(owned) in _ATTRIBUTES or head(owned) == "name":
         return _equated(clause, owned, value)
-    return claim_each(clause, "likes", value) if lowered(owned) in (["jam"], ["thing"]) else []
+    return claim_each(clause, "likes", value) if lowered(owned) in _LOVES else []
 
 
 def _owned(words: Words) -> Words:
@@ -89,7 +88,7 @@ def _owned(words: Words) -> Words:
 
 def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     if has_any(owned, lexicon.FAVOURITES):
-        return _favourite(clause, owned, value)
+        return tastes.favourite(clause, owned, value)
     noun = head(owned)
     label = " ".join(word.lower for word in owned if word.lower not in _FILLER)
     if noun == "name" and (clause.subject.relation or label == "name"):
@@ -99,35 +98,20 @@ def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     if noun in ("job", "role", "office") and first(value) in ("at", "with", "as"):
         name = work.employer_in(value, work.AT | {"with"}) if noun != "office" else []
         return work.employer(clause, name) + work.employment(clause, value)
+    if label in ("last name", "surname"):
+        return claim(clause, "current_surname", value)
     if noun in _ATTRIBUTES and not _is_verdict(value):
         return claim_each(clause, _ATTRIBUTES[noun], value)
     if noun in lexicon.DWELLINGS | {"base"} and first(value) in lexicon.PREPOSITIONS:
         return places.residence(clause, value)
-    if has_any(value, lexicon.SOFTWARE):
-        used = cut(value, {"on", "in", "with", "by"})[1][1:] or value
+    if label in TOOLS and not _is_verdict(value) and len(value) <= 3:
+        return claim(clause, f"current_{label}", value)
+    if has_any(value, lexicon.SOFTWARE) or first(value) in _BUILT:
+        used = cut(value, {"on", "in", "with", "by", "running", "using"})[1][1:] or value
         return claim_each(clause, "uses", used)
     if noun == "family" and first(value) == "from":
         return read_being(clause)
     return _described(clause, owned, value)
-
-
-def _favourite(clause: Clause, owned: Words, value: Words) -> list[Claim]:
-    before, rest = cut(owned, lexicon.FAVOURITES)
-    kind = [word for word in trim(rest[1:]) if word.lower not in _FILLER]
-    if has_any(before, {"least"}):
-        return claim_each(replace(clause, negated=True), "likes", value)
-    if has_any(kind, {"part", "bit", "aspect", "moment", "memory"}):
-        return []
-    if head(kind) in ("kind", "type", "sort", "style", "genre", "form") and len(kind) > 2:
-        kind = kind[2:]
-    several = not kind or has_any(before, {"second", "other"}) or core(kind)[-1].tag == "NNS"
-    if several or head(kind) in ("thing", "one") or len(kind) > 5:
-        return claim_each(clause, "likes", value)
-    name = "_".join(word.lower for word in kind if not word.is_mark).replace("colour", "color")
-    chosen = contrast(value)[0]
-    is_time = len(chosen) == 1 and chosen[0].tag.startswith("NN") and chosen[0].lower != "one"
-    found = claim(clause, f"favourite_{name}", chosen)
-    return found or (literal(clause, f"favourite_{name}", text_of(chosen)) if is_time else [])
 
 
 def _detail(clause: Clause, predicate: str, value: Words) -> list[Claim]:
@@ -146,11 +130,13 @@ def _is_verdict(value: Words) -> bool:
     last = core(value)[-1] if value else None
     if last is None or last.lower in lexicon.MOODS or first(value) in ("going", "getting"):
         return True
-    return last.tag in ("JJ", "JJR", "RB", "VBN") and not last.is_capitalised
+    is_noun = last.is_capitalised or last.lower in lexicon.OCCUPATIONS
+    return last.tag in ("JJ", "JJR", "RB", "VBN") and not is_noun
 
 
 def _described(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     """Read "my hair is red" as red hair, and "my laptop is a ThinkPad" as that."""
+    owned = owned[:-1] if len(owned) > 1 and head(owned) in ("color", "colour") else owned
     noun = head(owned)
     if not value or not is_informative(owned) or has_any(value, lexicon.MOODS):
         return []
@@ -160,8 +146,8 @@ def _described(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     if noun in _LOOKS and is_adjectives and first(value) not in lexicon.PREPOSITIONS:
         return literal(clause, "has", f"{text_of(value)} {text_of(owned)}")
     is_named = all(word.is_capitalised or word.is_number for word in value)
-    if is_named or first(value) in ("called", "named"):
+    if owned[-1].tag != "NNS" and (is_named or first(value) in ("called", "named")):
         name = value if is_named else value[1:]
-        label = "_".join(word.lower for word in core(owned) if not word.is_mark)
-        return claim(clause, f"{label}_is", name)
+        label = "_".join(word.lower for word in core(owned) if word.lower not in _FILLER)
+        return claim(clause, f"current_{label}", name)
     return []

@@ -2,32 +2,42 @@
 
 from dataclasses import replace
 
-from . import lexicon, places, work
-from .claims import Claim, claim, claim_each, contrast, end_all, endings, literal
-from .clauses import Clause
-from .lexicon import words as word_set
-from .model import base_form
-from .parsing import Words
-from .phrases import after, core, cut, first, has_any, head, items, lowered, text_of, trim
-from .subjects import Who
+from .. import lexicon
+from ..claims import Claim, claim, claim_each, contrast, end_all, endings, literal
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..model import base_form
+from ..parsing import Words
+from ..phrases import (
+    after,
+    core,
+    cut,
+    first,
+    has_any,
+    has_capital,
+    head,
+    items,
+    lowered,
+    text_of,
+    trim,
+)
+from ..subjects import Who, named_relation
+from ..worth import is_concrete
+from . import places, schooling, work
+from .tastes import like
 
 # An adjective and its preposition, as the predicate that they mean.
-_RELATIONAL = {
-    phrase.strip(): predicate
-    for predicate, phrases in {
-        "allergic_to": "allergic to, intolerant to, intolerant of",
-        "likes": "passionate about, obsessed with, fond of, crazy about, keen on, addicted to,"
-        " hooked on, fascinated by, fascinated with, interested in, big on, mad about, partial to",
-        "fears": "afraid of, scared of, terrified of, frightened of, petrified of",
-        "speaks": "fluent in",
-        "is_good_at": "good at, great at, skilled at, skilled in, excellent at",
-        "is_bad_at": "bad at, terrible at, awful at, horrible at",
-        "studies_at": "enrolled at",
-        "attends": "enrolled in",
-        "uses": "built on, built with, written in, hosted on, powered by, deployed on, backed by",
-    }.items()
-    for phrase in phrases.split(",")
-}
+_RELATIONAL = lexicon.by_phrase(
+    allergic_to="allergic to, intolerant to, intolerant of",
+    likes="passionate about, obsessed with, fond of, crazy about, keen on, addicted to, hooked on,"
+    " fascinated by, fascinated with, big on, mad about, partial to",
+    fears="afraid of, scared of, terrified of, frightened of, petrified of",
+    speaks="fluent in",
+    is_good_at="good at, great at, skilled at, skilled in, excellent at",
+    is_bad_at="bad at, terrible at, awful at, horrible at",
+    studies_at="enrolled at",
+    attends="enrolled in",
+)
 _FANS = word_set("fan lover enthusiast buff addict fanatic junkie aficionado supporter sucker")
 _DEGREES = word_set("a an big huge massive avid great real total die hard - diehard major such")
 _DEGREES |= word_set("much of the biggest lifelong proud")
@@ -37,8 +47,11 @@ _LENGTHS = word_set("foot ft cm inch metre meter tall")
 _MEMBERSHIPS = lexicon.SCHOOLS | word_set(
     """band army navy military marine force choir club team grade year relationship wheelchair debt
     recovery therapy program programme diet medication disability sorority fraternity league twenty
-    thirty forty fifty sixty 20s 30s 40s 50s 60s 70s orchestra"""
+    thirty forty fifty sixty kindergarten preschool prison jail 20s 30s 40s 50s 60s 70s orchestra"""
 )
+_ROLES = lexicon.OCCUPATIONS | lexicon.STUDENTS | lexicon.RELATIONS - {"friend"} | _FANS
+_TENURES = word_set("year month decade")
+_ALSO_AMATEUR = word_set("driver cook planner judge worker baker painter writer photographer")
 _PEOPLES = ("an", "ish", "ese", "ch", "ic", "i", "ist", "ss", "k", "im", "u", "no", "na")
 
 
@@ -49,20 +62,42 @@ def read_being(clause: Clause) -> list[Claim]:
     whole = _relational(clause, tail) or _located(clause, tail)
     if whole is not None:
         return found + whole
-    return found + [each for item in items(tail) for each in _complement(clause, item)]
+    listed = items(tail)
+    if listed and first(listed[0]) in lexicon.MOODS and len(listed[0]) > 1:
+        return found  # What follows "glad that ... and" is still about being glad.
+    return found + [each for item in listed for each in _complement(clause, item)]
 
 
 def _relational(clause: Clause, words: Words) -> list[Claim] | None:
     """Read "allergic to nuts", "into jazz", "a big fan of jazz"."""
     for at in range(min(len(words), 2)):
         if predicate := _RELATIONAL.get(" ".join(lowered(words[at : at + 2]))):
-            return claim_each(clause, predicate, words[at + 2 :])
+            rest = words[at + 2 :]
+            return (
+                like(clause, rest) if predicate == "likes" else claim_each(clause, predicate, rest)
+            )
+    if lowered(words[:2]) == ["interested", "in"]:
+        # More often it picks from what was just offered: "I'm interested in the second course."
+        is_topic = clause.is_terse and all(_is_topic(item) for item in items(words[2:]))
+        return claim_each(clause, "likes", words[2:]) if is_topic or clause.ended else []
+    if lowered(words[:3]) == ["in", "love", "with"] and clause.is_terse:
+        return claim_each(clause, "likes", words[3:])
+    if lowered(words[:2]) == ["done", "with"] and is_concrete(words[2:]):
+        return endings(["uses"], words[2:]) if clause.affirmed else []
     if first(words) == "into":
         return claim_each(clause, "likes", words[1:])
     fan, rest = cut(words, _FANS)
     if first(rest[1:]) in ("of", "for") and set(lowered(fan)) <= _DEGREES:
         return claim_each(clause, "likes", rest[2:])
     return None
+
+
+def _is_topic(words: Words) -> bool:
+    is_plain = len(words) <= 2 and words[0].tag != "DT" and not has_capital(words)
+    is_request = words[0].is_gerund and (
+        words[1:] or words[0].verb in lexicon.IDLE_VERBS | {"learn"}
+    )
+    return is_plain and not is_request
 
 
 def _located(clause: Clause, words: Words) -> list[Claim] | None:
@@ -82,28 +117,51 @@ def _located(clause: Clause, words: Words) -> list[Claim] | None:
         return literal(clause, "marital_status", opening) + claim(clause, "partner", rest[1:])
     if opening in ("called", "named"):
         return naming(clause, rest)
-    return None
+    return _whereabouts(clause, words) if opening in lexicon.PREPOSITIONS else None
+
+
+def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
+    """Read "in college" or "on Postgres". "In Rome" is a home only beside talk of homes."""
+    opening, rest = first(words), words[1:]
+    if opening in ("at", "with") and has_capital(core(rest)):
+        is_new_job = clause.marks_change and has_any(clause.sentence, work.OF_WORK)
+        is_old_job = opening == "at" and clause.has("been") and clause.says(_TENURES)
+        return work.employer(clause, rest) if is_new_job or is_old_job or clause.ended else []
+    if opening == "off" and clause.affirmed and is_concrete(rest):
+        return endings(["uses", "takes"], rest)
+    if opening == "on" and has_any(core(rest), lexicon.SOFTWARE):
+        return claim_each(clause, "uses", rest)
+    if opening in ("in", "on") and head(rest) in _MEMBERSHIPS:
+        return claim(clause, "is", words)
+    of_homes = any(word.verb in ("live", "move") for word in clause.sentence)
+    town = places.place_after(words, frozenset(["in"]))
+    if opening == "in" and of_homes and clause.marks_change and places.is_town(town):
+        return places.settle(clause, town, moved=True)
+    return []
 
 
 def naming(clause: Clause, name: Words) -> list[Claim]:
     """File a name. One has several dogs or sons, so theirs says which one the speaker has."""
     given = text_of(trim(contrast(name)[0])[:6])
     if clause.subject.relation and given:
-        owned = f"{clause.subject.relation.partition(' named ')[0]} named {given}"
-        return [replace(each, subject="speaker") for each in literal(clause, "has", owned)]
+        owned = named_relation(clause.subject.relation.partition(" named ")[0], given)
+        return [replace(each, of_speaker=True) for each in literal(clause, "has", owned)]
     return literal(clause, "name", given)
 
 
 def _complement(clause: Clause, words: Words) -> list[Claim]:
+    if first(words) in ("kind", "sort", "more") and lowered(words[1:3])[:1] == ["of"]:
+        words = words[2:] or words
     whole = _relational(clause, words) or _located(clause, words)
     if whole is not None:
         return whole
     if words[0].is_number or (len(words) > 1 and words[1].is_number and words[0].tag != "DT"):
         return _measure(clause, words)
-    if first(words) in ("in", "on"):
-        is_lasting = head(words[1:]) in _MEMBERSHIPS and first(words[1:]) != "this"
-        return claim(clause, "is", words) if is_lasting else []
-    if first(words) in ("a", "an", "the", "my") or core(words)[-1].tag in ("NN", "NNS"):
+    if first(words) in ("a", "an", "the", "my") or head(words) in _ROLES:
+        return _role(clause, words)
+    if lowered(words[:2]) == ["part", "of"]:
+        return claim(clause, "belongs_to", words[2:])
+    if clause.is_terse and first(words[1:]) == "of" and base_form(words[0].lower, "noun"):
         return _role(clause, words)
     return _trait(clause, words)
 
@@ -115,9 +173,11 @@ def _measure(clause: Clause, words: Words) -> list[Claim]:
     if has_any(words, {"pound", "lb", "lbs", "kg", "kilo"}) and len(words) <= 3:
         is_total = words[-1].lower not in ("overweight", "lighter", "heavier", "down", "up")
         return literal(clause, "weight" if is_total else "is", text_of(words))
-    if "old" in said or (all(word.is_number or word.text == "-" for word in words)):
+    if len(words) == 2 and all(word.text.isdigit() for word in words):
+        return literal(clause, "height", text_of(words))
+    if "old" in said or all(word.is_number or word.text == "-" for word in words):
         return literal(clause, "age", text_of(words)) if said != ["one"] else []
-    if said[:2] == ["one", "of"] or "pregnant" in said or "sober" in said or "my" in said:
+    if said[:2] == ["one", "of"] or "pregnant" in said or "sober" in said:
         return claim(clause, "is", words)
     return []
 
@@ -126,7 +186,11 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
     """Read a noun phrase: "a nurse at St Mary's", "a jazz fan", "a vegetarian"."""
     noun = head(words)
     if noun in lexicon.MOODS or has_any(words[:2], {"bit", "little", "tad"}):
-        return _trait(clause, words[2:]) if len(words) > 2 else []
+        return _trait(clause, words[2:])
+    if first(words) == "my" and noun not in lexicon.RELATIONS:
+        return []
+    if noun in lexicon.TIME_UNITS:
+        return []
     if noun in lexicon.DIETS:
         return literal(clause, "diet", noun)
     if noun in _FANS:
@@ -134,12 +198,12 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
         return claim(clause, "likes", liked)
     role, place = cut(words, work.AT)
     if noun in lexicon.STUDENTS and first(place) == "at":
-        return claim(clause, "is", role) + work.school(clause, place[1:])
+        return claim(clause, "is", role) + schooling.school(clause, place[1:])
     role, home = cut(role, {"living", "based"})
     found = places.residence(clause, home[1:]) if home and clause.affirmed else []
-    if noun in lexicon.OCCUPATIONS or has_any(core(words), {"professional", "freelance"}):
+    if _is_job(words):
         name = work.employer_in(place)
-        if first(place) == "for" and not (work.has_capital(name) or first(name) in ("a", "an")):
+        if first(place) == "for" and not (has_capital(name) or first(name) in ("a", "an")):
             name, role = [], words
         named = work.employer(clause, name) if clause.affirmed else []
         return work.roles(clause, role) + named + found
@@ -147,6 +211,15 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
         return claim(clause, "is", words) if words[1].tag == "JJS" else []
     ended = endings(["works_as"], words) if clause.ended else []
     return claim(clause, "is", role if home else words) + ended + found
+
+
+def _is_job(words: Words) -> bool:
+    """A bus driver is a job, a careful driver is not."""
+    noun = core(words)
+    if has_any(noun, {"professional", "freelance"}):
+        return True
+    is_described = len(noun) > 1 and noun[-2].tag == "JJ" and head(words) in _ALSO_AMATEUR
+    return head(words) in lexicon.OCCUPATIONS and not is_described
 
 
 def _trait(clause: Clause, words: Words) -> list[Claim]:
@@ -162,14 +235,25 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
         return (end_all("partner") if alone else []) + literal(clause, "marital_status", last)
     if last in _OUT_OF_WORK:
         return (end_all("works_at") if clause.affirmed else []) + claim(clause, "is", words)
-    if _is_name(words):
-        return naming(clause, words) if clause.subject.who is Who.SPEAKER else []
-    if last in lexicon.LASTING:
+    if _is_name(words) and words == trim(clause.tail):
+        return _identity(clause, words)
+    if last in lexicon.LASTING or (last == "free" and len(words) > 1):
         return claim(clause, "is", words)
+    if first(words[1:]) == "with" and has_any(words, lexicon.LOOKS):
+        return _trait(clause, words[:1]) + claim_each(clause, "has", words[2:])
     is_plain = len(core(words)) == len(words) <= 3 and words[-1].tag in ("JJ", "NN", "NNP")
     if not is_plain or last.endswith(("ed", "ing")) or has_any(words, lexicon.MOODS):
         return []
-    return claim(clause, "is", words) if clause.affirmed or clause.ended else []
+    is_lasting = clause.affirmed and clause.is_terse and first(words) not in ("more", "less")
+    return claim(clause, "is", words) if is_lasting or clause.ended else []
+
+
+def _identity(clause: Clause, name: Words) -> list[Claim]:
+    """Read "I'm Ilse", "my dog is Rex" and "my manager is Priya"."""
+    relation = clause.subject.relation
+    if relation in ("boss", "manager"):
+        return [replace(each, of_speaker=True) for each in claim(clause, "current_manager", name)]
+    return naming(clause, name) if relation or clause.subject.who is Who.SPEAKER else []
 
 
 def _is_name(words: Words) -> bool:

@@ -1,17 +1,19 @@
 """Read what happened or is planned."""
 
-from . import lexicon
-from .claims import Claim
-from .clauses import Clause, Tense
-from .lexicon import words as word_set
-from .phrases import first, has_any, head, shortened, text_of, trim
-from .worth import is_informative
+from .. import lexicon
+from ..claims import Claim
+from ..clauses import Clause, Tense
+from ..lexicon import word_set
+from ..phrases import first, has_any, head, shortened, text_of, trim
+from ..worth import is_informative
 
 _RECENT = word_set("just recently finally lately")
 _PARTICLES = word_set("up out off back away")
 _PLANNING = word_set("plan schedule book organize organise host")
 # What ran or failed a minute ago is the work of the conversation, not something to remember.
-_TRANSIENT = word_set("try ask check notice realize realise mean forget decide feel wonder look")
+_TRANSIENT = word_set(
+    "try ask check notice realize realise mean forget decide feel wonder look talk use"
+)
 
 
 def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
@@ -25,7 +27,7 @@ def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
         return []
     if verb.verb == "be" and not changed and not _was_somewhere(clause):
         return []
-    predicate = verb.lower
+    predicate = "was" if verb.verb == "be" else verb.lower
     if first(tail) in _PARTICLES:
         predicate, tail = f"{predicate}_{tail[0].lower}", tail[1:]
     tail = shortened(trim(tail))
@@ -33,13 +35,14 @@ def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
     if clause.tense in (Tense.FUTURE, Tense.PROGRESSIVE, Tense.PRESENT) and not clause.ended:
         is_planned = verb.verb in _PLANNING and (named or head(tail) in lexicon.OCCASIONS)
         notable = dated or is_planned or (verb.verb in lexicon.MILESTONES and named)
+        notable = notable and not clause.has("been")
     else:
         notable = dated or named or changed or clause.says(_RECENT)
         notable = notable or verb.verb in lexicon.MILESTONES
     bare = tail[1:] if first(tail) in lexicon.PREPOSITIONS - {"to"} or named else tail
     if not notable or not (is_informative(bare or tail) or (changed and not tail)):
         return []
-    return [Claim(predicate, text_of(tail) or verb.text, is_event=True)]
+    return [Claim(predicate, text_of(tail) or predicate.replace("_", " "), is_event=True)]
 
 
 def _was_somewhere(clause: Clause) -> bool:

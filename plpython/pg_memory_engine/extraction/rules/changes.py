@@ -1,0 +1,91 @@
+"""Choose the rule for what a past event leaves behind: "I moved to Ghent", "we dropped Redis"."""
+
+from .. import lexicon
+from ..claims import Claim, Rule, claim, endings, literal, rules_by_verb
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..parsing import Words
+from ..phrases import after, core, first, has_any, head, lowered, trim
+from . import milestones, places, possessions, schooling, switching, work
+
+_OF_SOFTWARE = word_set("database server stack backend frontend repo code app hosting queue cloud")
+
+
+def read_change(clause: Clause) -> list[Claim]:
+    """Return the facts and endings that follow from an affirmed past clause."""
+    rule = _RULES.get(clause.verb)
+    return rule(clause, trim(clause.tail)) if rule else []
+
+
+def _move(clause: Clause, tail: Words) -> list[Claim]:
+    """One moves to a town or to a tool. If what was left is a tool, ending it does no harm."""
+    if has_any(tail, lexicon.SOFTWARE) or clause.says(_OF_SOFTWARE) or first(tail) == "off":
+        return switching.switch(clause, tail)
+    return endings(["uses"], after(tail, ["from"], ["to"])) + places.move(clause, tail)
+
+
+def _get(clause: Clause, tail: Words) -> list[Claim]:
+    if lowered(tail[:2]) == ["rid", "of"]:
+        return possessions.part_with(clause, tail[2:])
+    if lowered(tail[:2]) in (["tired", "of"], ["bored", "of"], ["bored", "with"], ["sick", "of"]):
+        return endings(["likes"], tail[2:])
+    if first(tail) == "into":
+        return claim(clause, "likes", tail[1:]) if len(tail) == 2 and tail[1].is_gerund else []
+    return milestones.undergo(clause, tail) or possessions.acquire(clause, tail)
+
+
+def _lose(clause: Clause, tail: Words) -> list[Claim]:
+    if head(tail) == "interest":
+        return endings(["likes"], after(tail, ["in"]))
+    return work.leave(clause, tail) if head(tail) == "job" else []
+
+
+def _make(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "made the move to Lisbon" and "made the switch to Linux"."""
+    rule = _RULES.get(head(tail)) if head(tail) in ("move", "switch") else None
+    return rule(clause, tail[len(core(tail)) :]) if rule else []
+
+
+def _go(clause: Clause, tail: Words) -> list[Claim]:
+    if first(tail) in lexicon.DIETS:
+        return literal(clause, "diet", first(tail))
+    if first(tail) == "off" and len(tail) <= 3:
+        return endings(["likes"], tail[1:])
+    is_schooling = first(tail) == "to" and len(tail) > 2 and schooling.is_school(tail[1:])
+    return claim(clause, "studied_at", tail[1:]) if is_schooling and clause.is_terse else []
+
+
+_RULES: dict[str, Rule] = rules_by_verb(
+    {
+        "move relocate emigrate immigrate": _move,
+        "get": _get,
+        "go": _go,
+        "settle": places.settled,
+        "start begin resume": switching.start,
+        "take": switching.take,
+        "stop cease": switching.stop,
+        "give": switching.give,
+        "quit": switching.give_up,
+        "drop ditch abandon cancel uninstall decommission remove deprecate kill": switching.drop,
+        "rip phase cut shut": switching.phase_out,
+        "switch migrate change transition upgrade convert": switching.switch,
+        "replace swap trade": switching.swap,
+        "join": work.join,
+        "leave resign": work.leave,
+        "retire": work.retire,
+        "lose": _lose,
+        "make": _make,
+        "buy purchase land accept earn inherit rescue": possessions.acquire,
+        "adopt": possessions.adopt,
+        "sell donate rehome scrap": possessions.part_with,
+        "study major": schooling.studied,
+        "transfer": schooling.transfer,
+        "graduate": schooling.graduate,
+        "be": milestones.undergo,
+        "become turn": milestones.become,
+        "grow": milestones.grow,
+        "marry": milestones.marry,
+        "break split divorce": milestones.separate,
+        "die pass": milestones.die,
+    }
+)

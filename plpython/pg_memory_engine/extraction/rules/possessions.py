@@ -1,0 +1,141 @@
+"""What somebody has, uses and drives, and how things come and go."""
+
+from .. import lexicon
+from ..claims import Claim, claim, claim_each, end_all, endings
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..parsing import Words
+from ..phrases import after, core, cut, first, has_any, head, items, lowered, trim
+from ..worth import is_concrete, is_known_thing, without_measure
+from . import work
+from .habits import habit
+
+# One has one of each, so a new one replaces the old: "our database is Postgres".
+TOOLS = ("database", "editor", "browser", "framework", "os")
+USED = ("uses", "runs", "works_with", *(f"current_{tool}" for tool in TOOLS))
+OWNED = ("has", "drives_car", "drives", "rides", "uses")
+
+_PRAISE = word_set("good great solid nice amazing awesome special specific particular tough hard")
+_VAGUE = word_set(
+    """stuff story thing people picture photo list code file text data task time table design
+    project report document spreadsheet column function piece item cash"""
+)
+_WORK_VEHICLES = word_set("bus taxi cab forklift ambulance tractor lot")
+
+
+def have(clause: Clause, tail: Words) -> list[Claim]:
+    if first(tail) in ("to", "the") and clause.verb == "have":
+        return []
+    if found := _have_as_other_verb(clause, tail):
+        return found
+    if clause.ended:
+        return endings(["has", "drives_car"], tail)
+    owned = [item for item in items(tail) if _is_lasting(item) and _is_clear(clause, item)]
+    # "I have three cats now" replaces the earlier count.
+    recounted = [item for item in owned if clause.marks_change and item[0].is_number]
+    return [Claim("has", head(item), ended=True) for item in recounted] + [
+        found for item in owned for found in claim(clause, "has", item)
+    ]
+
+
+def _have_as_other_verb(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "a job at", "a nut allergy", "a Netflix account" and "a passion for"."""
+    noun, following = head(tail), tail[len(core(tail)) + 1 :]
+    if noun == "job" and not clause.affirmed and len(tail) <= 2:
+        return end_all("works_at") + claim(clause, "has", tail)
+    if noun in ("job", "position", "career"):
+        return work.employment(clause, tail)
+    if noun in ("allergy", "intolerance"):
+        allergen = after(tail, ["to"]) or [w for w in core(tail)[:-1] if w.tag.startswith("NN")]
+        return claim_each(clause, "allergic_to", allergen)
+    if noun in lexicon.SERVICES:
+        return claim(clause, "uses", service_in(tail))
+    if noun in ("passion", "love", "interest", "fondness"):
+        return claim_each(clause, "likes", following)
+    return []
+
+
+def _is_lasting(words: Words) -> bool:
+    """One has a meeting, a cold or a lot to do, but not for long."""
+    if head(words) in lexicon.OCCASIONS or has_any(words, {"coming", "lined", "more", "pm"}):
+        return has_any(words, {"every", "chronic"})
+    if lowered(words[-2:]) in (["with", "me"], ["on", "me"]):
+        return False
+    if any(word.tag == "TO" and word.head.tag == "VB" for word in words):
+        return False
+    if first(words) in ("my", "our", "each", "any") and first(words[1:]) != "own":
+        return is_concrete(words)
+    return first(words) not in lexicon.PREPOSITIONS or is_concrete(words[1:])
+
+
+def _is_clear(clause: Clause, words: Words) -> bool:
+    """Nearly any noun can follow "have", so amid other talk it must be a known kind of thing."""
+    if is_known_thing(words) or (first(words) in ("a", "an") and is_concrete(words)):
+        return True
+    if head(without_measure(words)) in _VAGUE or has_any(core(words), _PRAISE):
+        return False
+    return clause.is_terse and not clause.is_joint
+
+
+def service_in(words: Words) -> Words:
+    """Return "Netflix" for "a Netflix subscription" or "an account with Netflix"."""
+    named = after(words, {"to", "with", "on", "at"}) or core(words)[:-1]
+    return [word for word in named if word.is_capitalised or word.tag == "NNP"]
+
+
+def use(clause: Clause, tail: Words) -> list[Claim]:
+    if clause.ended:
+        return endings(USED, tail)
+    is_passing = clause.group[-1].is_gerund and first(tail) in ("a", "an")
+    is_plain = clause.is_terse and first(tail) not in ("my", "our", "the") and not is_passing
+    is_clear = is_plain or any(map(is_concrete, items(tail)))
+    return claim_each(clause, "uses", tail) if is_clear else []
+
+
+def run(clause: Clause, tail: Words) -> list[Claim]:
+    """One runs Postgres, a bakery or five miles."""
+    if has_any(tail, lexicon.SOFTWARE):
+        return use(clause, tail[1:] if first(tail) == "on" else tail)
+    return habit(clause, tail)
+
+
+def drive(clause: Clause, tail: Words) -> list[Claim]:
+    if clause.ended:
+        return endings(["drives_car", "drives"], tail) if tail else end_all("drives_car")
+    is_one = first(tail) in ("a", "an") and len(items(tail)) == 1 and not clause.adds
+    is_own = head(tail) not in _WORK_VEHICLES and not has_any(tail, {"for", "at", "on"})
+    return claim(clause, "drives_car", tail) if is_one and is_own else habit(clause, tail)
+
+
+def acquire(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "I bought" or "I got". What is used up or given as a present leaves no fact."""
+    if head(tail) in work.JOBS:
+        return [] if head(tail) == "offer" and clause.verb == "get" else work.hired(clause, tail)
+    if head(tail) in lexicon.DEGREES:
+        return claim(clause, "has", tail)
+    if has_any(cut(tail, ["for"])[1], lexicon.RELATIONS):
+        return []
+    things = [cut(item, {"from", "for", "at", "on", "during"})[0] for item in items(tail)]
+    return [found for thing in things if _is_kept(thing) for found in claim(clause, "has", thing)]
+
+
+def _is_kept(words: Words) -> bool:
+    """To get "my laptop" is to fetch it, to get "my first laptop" is not."""
+    if first(words) in ("my", "our", "the", "her", "him") and not has_any(words, {"first", "own"}):
+        return False
+    last = core(words)[-1:]
+    is_model = first(words) in ("a", "an") and (last[0].is_capitalised or last[0].is_number)
+    return is_model or (head(words) in lexicon.DURABLES and first(words) != "home")
+
+
+def adopt(clause: Clause, tail: Words) -> list[Claim]:
+    return use(clause, tail) if has_any(tail, lexicon.SOFTWARE) else acquire(clause, tail)
+
+
+def part_with(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "I sold the kayak". To sell "a painting" or "two bikes" may leave others."""
+    if first(tail) in ("a", "an", "some", "about") or any(word.is_number for word in tail[:1]):
+        return []
+    thing = trim(cut(tail, {"to", "for", "on"})[0])
+    found = endings(OWNED, thing)
+    return found + end_all("drives_car") if lowered(thing[1:]) == ["car"] else found

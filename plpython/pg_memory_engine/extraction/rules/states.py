@@ -1,0 +1,83 @@
+"""Choose the rule for a verb that says what holds of a person."""
+
+from dataclasses import replace
+
+from ..claims import Claim, Rule, claim, claim_each, end_all, literal, rules_by_verb
+from ..clauses import Clause
+from ..parsing import Words
+from ..phrases import after, cut, first, lowered, text_of, trim
+from . import habits, places, possessions, schooling, tastes, work
+from .being import read_being
+from .habits import habit
+
+
+def read_state(clause: Clause) -> list[Claim]:
+    """Return what a clause says holds, as if it were in the present tense."""
+    if clause.verb == "be":
+        return read_being(clause)
+    return _RULES.get(clause.verb, habit)(clause, trim(clause.tail))
+
+
+def _work(clause: Clause, tail: Words) -> list[Claim]:
+    if not tail:
+        return end_all("works_at") if clause.ended else []
+    found = work.employment(clause, tail) if first(tail) not in ("out", "on", "with") else []
+    field = after(cut(tail, work.AT | {"as"})[0], ["in"])
+    return claim(clause, "works_in", field) + found if found else habit(clause, tail)
+
+
+def _teach(clause: Clause, tail: Words) -> list[Claim]:
+    found = work.employment(clause, tail) if first(tail) == "at" else []
+    return found + claim(clause, "does", clause.group[-1:]) if found else habit(clause, tail)
+
+
+def _go(clause: Clause, tail: Words) -> list[Claim]:
+    if first(tail) == "to" and schooling.is_school(tail[1:]):
+        return schooling.school(clause, tail[1:])
+    return claim_each(clause, "does", tail) if tail and tail[0].is_gerund else habit(clause, tail)
+
+
+def _attend(clause: Clause, tail: Words) -> list[Claim]:
+    return schooling.school(clause, tail) if schooling.is_school(tail) else habit(clause, tail)
+
+
+def _consider(clause: Clause, tail: Words) -> list[Claim]:
+    rest = tail[3:] if lowered(tail[1:3]) == ["to", "be"] else tail[1:]
+    return read_being(replace(clause, tail=rest)) if first(tail) == "myself" else []
+
+
+def _date(clause: Clause, tail: Words) -> list[Claim]:
+    return claim(clause, "partner", tail) if clause.group[-1].is_gerund else []
+
+
+def _weigh(clause: Clause, tail: Words) -> list[Claim]:
+    return literal(clause, "weight", text_of(tail)) if any(w.is_number for w in tail) else []
+
+
+_RULES: dict[str, Rule] = rules_by_verb(
+    {
+        "like love enjoy adore fancy": tastes.like,
+        "hate dislike detest despise loathe": tastes.dislike,
+        "stand bear": tastes.stand,
+        "prefer favor favour": tastes.prefer,
+        "find": tastes.find,
+        "have own possess": possessions.have,
+        "use": possessions.use,
+        "run": possessions.run,
+        "drive": possessions.drive,
+        "live reside": places.residence,
+        "study learn major": schooling.study,
+        "do": habits.do,
+        "eat": habits.eat,
+        "spend": habits.spend,
+        "know": habits.know,
+        "try expect look": habits.undertake,
+        "work": _work,
+        "teach": _teach,
+        "go": _go,
+        "attend": _attend,
+        "consider": _consider,
+        "date": _date,
+        "weigh": _weigh,
+    }
+)

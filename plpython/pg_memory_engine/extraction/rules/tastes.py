@@ -1,0 +1,86 @@
+"""What somebody likes, dislikes and prefers."""
+
+from dataclasses import replace
+
+from .. import lexicon
+from ..claims import Claim, claim, claim_each, contrast, endings, literal
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..model import is_english
+from ..parsing import Words
+from ..phrases import core, cut, first, has_any, has_capital, head, lowered, text_of, trim
+
+# What "the" does not tie to the conversation: "I love the beach".
+_PASTIMES = word_set(
+    """beach ocean sea outdoors mountain rain snow sun sunshine summer winter spring fall autumn
+    cold heat water wood forest park gym movie cinema theater theatre opera ballet art blues color
+    colour smell taste sound city country countryside desert lake library zoo mall guitar piano
+    violin drum holiday weather dark night star band show book series game news internet
+    occasional"""
+)
+_PLEASING = word_set("fascinating relaxing fun therapeutic calming")
+_EMPHASIS = word_set("new current absolute all time - very personal most")
+
+
+def like(clause: Clause, tail: Words) -> list[Claim]:
+    is_remark = first(tail) == "the" and not _is_general(tail)
+    return [] if is_remark else claim_each(clause, "likes", tail)
+
+
+def _is_general(words: Words) -> bool:
+    """Tell "the beach" and "the Beatles" from "the layout", which praises what was just shown."""
+    if lowered(words[1:3]) == ["sound", "of"]:
+        return len(words) <= 5 and not has_capital(words)
+    words = cut(core(words), ["and"])[0]
+    noun = words[-1]
+    is_name = noun.is_capitalised or noun.tag.startswith("NNP") or not is_english(noun.lower)
+    is_band = len(words) == 2 and noun.tag == "NNS"
+    return is_name or is_band or has_any([*words[:2], noun], _PASTIMES)
+
+
+def dislike(clause: Clause, tail: Words) -> list[Claim]:
+    """A dislike is a liking, denied. "I don't hate it" is neither."""
+    return [] if not clause.affirmed else like(replace(clause, negated=True), tail)
+
+
+def stand(clause: Clause, tail: Words) -> list[Claim]:
+    return like(clause, tail) if clause.negated else []
+
+
+def find(clause: Clause, tail: Words) -> list[Claim]:
+    is_liked = clause.is_terse and first(tail[-1:]) in _PLEASING
+    return like(clause, tail[:-1]) if is_liked else []
+
+
+def prefer(clause: Clause, tail: Words) -> list[Claim]:
+    chosen, other = cut(tail, {"over", "than"} if first(tail) == "to" else {"over", "than", "to"})
+    if first(other) == "to" and other[-1:] != other and other[1].tag == "VB":
+        chosen, other = tail, []
+    found = endings(["prefers"], other[1:]) + claim_each(clause, "prefers", chosen)
+    if clause.marks_change and found:
+        # "I prefer light mode now" replaces the other kind of mode.
+        return [Claim("prefers", head(chosen), ended=True), *found]
+    return found
+
+
+def favourite(clause: Clause, owned: Words, value: Words) -> list[Claim]:
+    """Read "favourite band" and its value. Only the one favourite of a kind replaces another."""
+    before, rest = cut(owned, lexicon.FAVOURITES)
+    kind = [word for word in trim(rest[1:]) if word.lower not in _EMPHASIS]
+    if has_any(before, {"least"}):
+        return claim_each(replace(clause, negated=True), "likes", value)
+    if has_any(kind, {"part", "bit", "aspect", "moment", "memory"}):
+        return []
+    if head(kind) in ("kind", "type", "sort", "style", "genre", "form") and len(kind) > 2:
+        kind = kind[2:]
+    is_vague = head(kind) in ("", "thing", "one") or len(kind) > 5
+    is_one_of_several = has_any(before, {"second", "other"}) or clause.has("one of")
+    if is_vague or is_one_of_several or core(kind)[-1].tag == "NNS":
+        return claim_each(clause, "likes", value)
+    name = "_".join(word.lower for word in kind if not word.is_mark).replace("colour", "color")
+    chosen = contrast(value)[0]
+    # A title may be made of any words: "let it be".
+    is_title = clause.is_terse and head(kind) in ("song", "movie", "film", "show", "book", "album")
+    return claim(clause, f"favourite_{name}", chosen) or literal(
+        clause, f"favourite_{name}", text_of(chosen) if is_title and chosen[1:] else ""
+    )

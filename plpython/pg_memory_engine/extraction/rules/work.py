@@ -1,0 +1,112 @@
+"""Where somebody works, and as what."""
+
+from .. import lexicon
+from ..claims import Claim, claim, claim_each, contrast, end_all, endings
+from ..clauses import Clause
+from ..lexicon import word_set
+from ..parsing import Words
+from ..phrases import after, core, cut, first, has_any, has_capital, head, trim
+from . import schooling
+
+EMPLOYERS = ("works_at", "also_works_at")
+POSTS = (*EMPLOYERS, *schooling.SCHOOLING, "belongs_to")
+AT = word_set("at for")
+JOBS = word_set("job position role gig post offer internship career")
+OF_WORK = word_set("job work employer hired quit left resigned career company salary")
+
+_AFTER_EMPLOYER = AT | word_set("as on with where doing since , during from")
+_NOT_EMPLOYERS = lexicon.TIME_UNITS | word_set(
+    """home noon dawn midnight desk computer laptop table pace speed myself fun money free living
+    time wage tip peanut least best am pm o'clock moment boss manager client branch headquarters
+    counter reception"""
+)
+_NOT_THE_MAIN_JOB = word_set("old former previous last first second side weekend summer part")
+_NOT_FIRMS = word_set(
+    """instagram facebook twitter tiktok linkedin reddit youtube twitch tinder bumble hinge strava
+    goodreads duolingo meetup netflix bluesky mastodon toastmasters rotary scouts mensa crossfit
+    watchers anonymous"""
+)
+
+
+def employment(clause: Clause, words: Words) -> list[Claim]:
+    """Read "at Pinecrest as a chemist", in either order."""
+    words, rejected = contrast(words)
+    role = after(words, ["as"], AT | {"since"})
+    return endings(EMPLOYERS, rejected) + roles(clause, role) + employer(clause, employer_in(words))
+
+
+def employer_in(words: Words, markers: frozenset[str] = AT) -> Words:
+    """Return the first phrase after "at" or "for" that can be an employer."""
+    while words := cut(words, markers)[1]:
+        name = after(words, markers, _AFTER_EMPLOYER)
+        if name and _may_employ(name):
+            return name
+        words = words[1:]
+    return []
+
+
+def _may_employ(words: Words) -> bool:
+    """Rule out "at night", "at nine", "at the Leeds office" and "for my exams"."""
+    noun = head(words)
+    if noun in _NOT_EMPLOYERS and not core(words)[-1].is_capitalised:
+        return False
+    if noun == "office" and first(words) in ("the", "our", "my"):
+        return has_any(words, {"post", "tax", "patent"})
+    if first(words) in ("my", "our"):
+        return has_any(words, lexicon.RELATIONS | {"company", "business", "local"})
+    return noun not in lexicon.WEEKDAYS and (has_capital(words) or not words[0].is_number)
+
+
+def employer(clause: Clause, name: Words) -> list[Claim]:
+    """File an employer. A job on the side does not replace the main one."""
+    if clause.ended:
+        return endings(EMPLOYERS, name)
+    return claim(clause, "also_works_at" if clause.adds else "works_at", name)
+
+
+def roles(clause: Clause, words: Words) -> list[Claim]:
+    """File job titles. People have several, so only a stated change ends the earlier ones."""
+    found = claim_each(clause, "works_as", words)
+    if clause.ended:
+        return found + endings(["is"], words)
+    return end_all("works_as") + found if found and clause.marks_change else found
+
+
+def hired(clause: Clause, tail: Words) -> list[Claim]:
+    """Read the rest of "I got a job", "I was hired" or "I started"."""
+    name = employer_in(tail, AT | {"with", "by", "from"})
+    if schooling.is_school(name) and head(tail) not in JOBS:
+        return schooling.school(clause, name)
+    return roles(clause, after(tail, ["as"], AT)) + employer(clause, name)
+
+
+def join(clause: Clause, tail: Words) -> list[Claim]:
+    """A bare name is taken for an employer, unless it is a club's or a website's."""
+    name, role = trim(cut(tail, {"as"})[0]), after(tail, ["as"])
+    is_club = has_any(core(name), lexicon.GROUPS | _NOT_FIRMS | lexicon.SOFTWARE)
+    is_bare_name = bool(name) and all(word.is_capitalised or word.is_mark for word in name)
+    is_job = has_capital(core(name)) and has_any(clause.sentence, OF_WORK)
+    if head(role) in lexicon.OCCUPATIONS or ((is_bare_name or is_job) and not is_club):
+        return roles(clause, role) + employer(clause, name)
+    return claim(clause, "belongs_to", name) if is_club else []
+
+
+def leave(clause: Clause, tail: Words) -> list[Claim]:
+    """Read a departure. People leave towns for a week and offices for the night."""
+    tail = tail[1:] if first(tail) in ("from", "at", "by") else tail
+    if head(tail) in JOBS:
+        name, role = employer_in(tail, AT | {"with"}), after(tail, ["as"], AT)
+        named = endings(EMPLOYERS, name) + endings(["works_as"], role)
+        return named or ([] if has_any(tail, _NOT_THE_MAIN_JOB) else end_all("works_at"))
+    if clause.has("for good") or clause.has("permanently"):
+        return endings([*POSTS, "lives_in", "lives_in_country"], core(tail))
+    is_daily = has_any(tail, {"early", "late", "at", "around"}) or clause.has("morning")
+    return [] if clause.verb == "leave" and is_daily else endings(POSTS, core(tail))
+
+
+def retire(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "I retired", which is not "we retired Jenkins" or "I retired to my room"."""
+    if tail and first(tail) not in lexicon.PREPOSITIONS:
+        return endings(["uses"], tail)
+    ended = leave(clause, tail) if first(tail) == "from" else end_all("works_at", "works_as")
+    return [*ended, Claim("is", "retired")] if first(tail) != "to" else []

@@ -5,6 +5,7 @@ PG_CONFIG ?= pg_config
 BIN := .venv/bin
 PINS := cli/pg_memory_cli/embedded/pins.txt
 BUILD ?= build/extension
+CHROOT ?= /var/tmp/pg_memory-debian13
 INSTALL_CHECKOUT := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints $(PINS) --editable
 
 .DEFAULT_GOAL := extension
@@ -53,6 +54,22 @@ bench: setup
 
 bench-peers: setup
 	$(BIN)/python -m bench.peers $(DATA)
+
+# `make soak OPTIONS=--help` lists the options.
+soak: setup
+	$(BIN)/python -m tests.operations.soak $(OPTIONS)
+
+load: setup
+	$(BIN)/python -m bench.operations $(DATA) $(OPTIONS)
+
+limits: setup
+	$(BIN)/pytest --durations=7 tests/operations/test_limits.py tests/operations/largest_inputs.py
+
+stock:
+	tests/operations/stock_server.sh "$(CHROOT)"
+
+dump: setup
+	$(BIN)/python -m tests.operations.dumps
 
 # Pins what is new in pyproject.toml. `make pins UPGRADE=--upgrade` moves the rest too.
 pins: $(BIN)/uv

@@ -113,6 +113,8 @@ BEGIN
     IF memory_private.checked_name('name', name) IN ('default', 'classic') THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('ranking "%s" is built in', name), HINT = 'Choose another name.';
+    ELSIF weights = '{}' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'weights must name at least one signal';
     END IF;
     FOR weight IN SELECT * FROM jsonb_each(memory_private.checked_object('weights', weights)) LOOP
         IF weight.key <> ALL(signals) THEN

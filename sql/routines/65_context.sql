@@ -10,6 +10,31 @@ BEGIN ATOMIC
         (SELECT x.support_span FROM memory_private.founder_of(tenant, derived_id) AS x) AS span;
 END;
 
+-- A fact that was recalled gives way to the short turn that said it, whose words hold more.
+CREATE OR REPLACE FUNCTION memory_private.in_own_words(
+    s memory_private.scope, filter jsonb, hits memory_private.hit []
+) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT best.hit FROM (
+            SELECT DISTINCT ON (coalesce(said.id, h.id)) h.ordinality AS place, ROW(
+                coalesce(said.id, h.id), CASE WHEN said.id IS NULL THEN h.ordinal END,
+                CASE WHEN said.id IS NULL THEN h.content END, h.score, h.signals
+            )::memory_private.hit AS hit
+            FROM unnest(hits) WITH ORDINALITY AS h LEFT JOIN LATERAL (
+                SELECT turn.id FROM memory_private.item_at(s.namespace, h.id) AS fact,
+                    memory_private.item_at(s.namespace, fact.anchor) AS turn
+                WHERE fact.anchor IS NOT NULL AND octet_length(turn.content) <= 1200
+                    AND coalesce(turn.metadata @> filter, true)
+                    AND NOT EXISTS (SELECT FROM memory_private.outdated_by(turn.id, s.moment))
+                OFFSET 0
+            ) AS said ON true
+            ORDER BY coalesce(said.id, h.id), h.ordinality
+        ) AS best
+        ORDER BY best.place);
+END
+$$;
+
 -- What the engine may put into a prompt, by section. A text is cut to just more than could fit.
 CREATE OR REPLACE FUNCTION memory_private.context_entries(
     s memory_private.scope, session text, hits memory_private.hit [], most integer
@@ -98,9 +123,10 @@ DECLARE
             WHERE i.namespace = tenant ORDER BY i.id DESC LIMIT 32
         ) AS latest
         WHERE latest.kind = 'turn' AND latest.content = question);
-    hits CONSTANT memory_private.hit[] := memory_private.search(
-        tenant, question, least(6 + most / 60, 1000), NULL, agent, NULL, filter, NULL, 'default',
-        NULL, asked);
+    hits CONSTANT memory_private.hit[] := memory_private.in_own_words(
+        everything, filter, memory_private.search(
+            tenant, question, least(7 + most / 80, 1000), NULL, agent, NULL, filter, NULL,
+            'default', NULL, asked));
     packed record;
 BEGIN
     packed := memory_private.py_pack_context(

@@ -17,7 +17,7 @@ ENTRY_FLOOR = 240
 # An entry is not cut to fewer characters than this just to use up the budget.
 SHORTEST_CUT = 24
 # The chance that a recalled memory is needed falls about as fast as this power of its rank.
-RANK_DECAY = 1.0
+RANK_DECAY = 1.5
 
 
 class Packed(NamedTuple):

@@ -9,6 +9,7 @@ CHROOT ?= /var/tmp/pg_memory-debian13
 INSTALL_CHECKOUT := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints $(PINS) --editable
 
 .DEFAULT_GOAL := extension
+.PHONY: soak load limits stock dump
 .PHONY: demo dsn setup test lint lint-python lint-sql test-runtime test-extension bench bench-peers \
 	test-chunkshop pins freeze extension install uninstall clean
 

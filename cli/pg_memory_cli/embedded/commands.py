@@ -42,13 +42,11 @@ def bring_up(model: str | None = None, runtime: ModelRuntime | None = None) -> s
 
 def _keep_scheduled(db: "Connection[Any]", server: "Server") -> None:
     """Schedule the cells once. From then on the jobs are the user's to change or remove."""
-    marker = server.data / "pg_memory.scheduled"
-    if not marker.exists():
+    if not server.scheduled.exists():
         db.execute("SELECT memory.schedule()")
-    elif marker.read_text() != str(server.socket_folder):
+    elif server.scheduled.read_text() != str(server.socket_folder):
         db.execute("UPDATE cron.job SET nodename = current_setting('cron.host')")
-    marker.write_text(str(server.socket_folder))
-    marker.chmod(0o644)
+    server.scheduled.write_text(str(server.socket_folder))
 
 
 def up(model: Model = None, runtime: RuntimeOption = None) -> None:

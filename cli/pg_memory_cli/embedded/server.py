@@ -44,6 +44,8 @@ class Server:
     def __init__(self, home: Path, runtime: Runtime | None = None) -> None:
         self.home = home
         self.data = home / "data"
+        # Present once the cells were scheduled. It names the socket folder that the jobs use.
+        self.scheduled = home / "scheduled"
         self.log = home / "server.log"
         self.settings: dict[str, str] = {}
         self.environment: dict[str, str] = {}
@@ -110,6 +112,7 @@ class Server:
         """Create the cluster unless it exists. It is renamed into place only when whole."""
         if self.data.exists():
             return
+        self.scheduled.unlink(missing_ok=True)
         draft = self.home / "data.new"
         shutil.rmtree(draft, ignore_errors=True)
         with self._opened(programs.make_private_folder(draft)) as (path, descriptors):
@@ -267,7 +270,8 @@ class Server:
         }
         lines = ["# Written at every start. Use ALTER SYSTEM to override a setting."]
         lines += [f"{name} = '{value}'" for name, value in settings.items()]
-        file = self.data / SETTINGS_FILE
-        file.unlink(missing_ok=True)
-        file.write_text("\n".join(lines) + "\n")
-        file.chmod(0o644)
+        # Created anew, so that root follows no link that the server's user may have put there.
+        (self.data / SETTINGS_FILE).unlink(missing_ok=True)
+        with (self.data / SETTINGS_FILE).open("x") as file:
+            os.fchmod(file.fileno(), 0o644)
+            file.write("\n".join(lines) + "\n")

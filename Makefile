@@ -50,6 +50,10 @@ lint-sql: setup
 	$(BIN)/sqlfluff lint --disable-progress-bar .
 	$(BIN)/python .ci/spot.py
 
+# Writes docs/sql.md.
+docs: setup
+	$(BIN)/python -m tests.reference
+
 bench: setup
 	$(BIN)/python -m bench $(DATA) $(if $(ONLY),--only $(ONLY)) $(OPTIONS)
 

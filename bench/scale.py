@@ -16,7 +16,6 @@ import numpy as np
 import psycopg
 from numpy.typing import NDArray
 from pgvector import HalfVector
-from pgvector.psycopg import register_vector
 
 Database = psycopg.Connection[Any]
 
@@ -144,37 +143,58 @@ def expect_graph(db: Database, namespace: str) -> None:
     )
 
 
-def _index(db: Database, namespace: str, vectors: NDArray[np.float32]) -> None:
-    """Run the real index step on the last batch, then write vectors in the model's place."""
+def index_words(db: Database, namespace: str) -> list[tuple[int, int, str]]:
+    """Run the real index step. Returns ordinal, memory id and text of what is left to embed."""
     step = "SELECT memory_private.work(%s, 'index', clock_timestamp(), true) = 'worked'"
     while db.execute(step, [namespace]).fetchall()[0][0]:
         pass
-    register_vector(db)
+    return db.execute(
+        """
+        SELECT p.ordinal, p.memory_id, coalesce(x.content, i.content)
+        FROM memory_private.task AS t, memory_private.passage_at(t.namespace, t.ref::integer) AS p,
+            memory_private.excerpt(t.namespace, p.ordinal) AS x,
+            memory_private.item_at(t.namespace, p.memory_id) AS i
+        WHERE t.namespace = %s AND t.step IN ('embed', 'embed_bulk') ORDER BY p.ordinal
+        """,
+        [namespace],
+    ).fetchall()
+
+
+def write_vectors(
+    db: Database, namespace: str, ordinals: list[int], vectors: NDArray[np.float32]
+) -> None:
+    """Store vectors in the model's place."""
     with db.transaction():
-        db.execute("CREATE TEMP TABLE derived (n integer, embedding halfvec) ON COMMIT DROP")
+        db.execute("CREATE TEMP TABLE derived (ordinal integer, embedding halfvec) ON COMMIT DROP")
         with db.cursor().copy("COPY derived FROM STDIN (FORMAT binary)") as copy:
-            copy.set_types(["int4", "halfvec"])
-            for row in enumerate(map(HalfVector, vectors)):
-                copy.write_row(row)
+            copy.set_types(["int4", "bytea"])
+            for ordinal, vector in zip(ordinals, vectors, strict=True):
+                copy.write_row((ordinal, HalfVector(vector).to_binary()))
+        db.execute("ANALYZE derived")
         db.execute(
             """
             WITH done AS (
                 DELETE FROM memory_private.task
-                WHERE namespace = %(namespace)s AND step IN ('embed', 'embed_bulk') RETURNING ref
-            ), fresh AS (
-                SELECT p.ctid AS place, (dense_rank() OVER (ORDER BY p.memory_id) - 1)::integer AS n
-                FROM memory_private.passage AS p
-                WHERE p.namespace = %(namespace)s AND p.ordinal = ANY(ARRAY(SELECT ref FROM done))
+                WHERE namespace = %(namespace)s AND step IN ('embed', 'embed_bulk')
             )
             UPDATE memory_private.passage AS p SET
                 embedding = d.embedding, bits = binary_quantize(d.embedding),
                 model = (SELECT memory_private.setting('embedder')::jsonb -> 'id')::bigint,
                 graph = (SELECT id FROM memory_private.graph WHERE namespace = %(namespace)s)
-            FROM fresh JOIN derived AS d USING (n) WHERE p.ctid = fresh.place
+            FROM derived AS d WHERE p.ctid = (
+                SELECT ctid FROM memory_private.passage
+                WHERE namespace = %(namespace)s AND ordinal = d.ordinal)
             """,
             {"namespace": namespace},
             prepare=False,
         )
+
+
+def _index(db: Database, namespace: str, vectors: NDArray[np.float32]) -> None:
+    """Index the last batch. Each passage of its nth memory gets the nth vector."""
+    ordinals, memories, _ = zip(*index_words(db, namespace), strict=True)
+    nth = np.unique(memories, return_inverse=True)[1]
+    write_vectors(db, namespace, list(ordinals), vectors[nth])
 
 
 def _batches(count: int) -> Iterator[list[int]]:

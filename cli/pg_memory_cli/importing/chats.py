@@ -102,8 +102,10 @@ class Chats:
 
     def _add_conversation(self, place: str, chat: Conversation, read: MessageReader) -> None:
         thread = _Thread({key: value for key, value in chat.metadata.items() if value})
-        if chat.started:
-            thread.time = read_time(chat.started, self._zone)
+        try:
+            thread.time = read_time(chat.started, self._zone) if chat.started else None
+        except BadRecord as error:
+            self._report.skip(f"the start time of {place}", str(error))
         turns: list[_Turn] = []
         for number, record in enumerate(chat.messages, 1):
             here = f"{place}, message {number}"

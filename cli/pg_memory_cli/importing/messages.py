@@ -123,7 +123,7 @@ def text_of(content: object) -> str:
     raise BadRecord(f"content must be text or a list of parts: got {content!r:.60}")
 
 
-def sayings_in(role: str, content: object, tools: dict[str, str | None]) -> Iterator[Saying]:
+def sayings_in(role: str, content: Any, tools: dict[str, str | None]) -> Iterator[Saying]:
     """A message's text and its tool blocks, in order. `tools` keeps each call's name by its id."""
     words: list[object] = []
     for block in content if isinstance(content, list) else [content]:

@@ -12,7 +12,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDTH_OF_A_PIPE = 10_000
 
 
-def _cell(value: object) -> str:
+def printable(value: object) -> str:
     match value:
         case None:
             return ""
@@ -25,7 +25,7 @@ def _cell(value: object) -> str:
         case timedelta():
             return str(timedelta(seconds=round(value.total_seconds())))
         case list():
-            return " ".join(map(_cell, value))
+            return " ".join(map(printable, value))
     line = " ".join(str(value).split())
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
 
@@ -50,7 +50,7 @@ def print_table(rows: Sequence[Any], columns: Sequence[str], empty: str) -> None
     if not rows:
         print(empty)
         return
-    cells = {name: [_cell(getattr(row, name)) for row in rows] for name in columns}
+    cells = {name: [printable(getattr(row, name)) for row in rows] for name in columns}
     shown = {name: values for name, values in cells.items() if any(values)}
     headings = (Column(name, overflow="fold") for name in shown)
     table = Table(

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from pg_memory_cli.output import _cell as printable
+from pg_memory_cli.output import printable
 
 _SECONDS_BETWEEN_LINES = 5
 

@@ -61,12 +61,10 @@ TO memory_admin;
 -- The cells run with their caller's rights, and these are their steps.
 GRANT USAGE ON SCHEMA memory_private TO memory_admin;
 GRANT EXECUTE ON ROUTINE
-memory_private.archive_events, memory_private.clear_leftovers,
-memory_private.consolidate_session, memory_private.due_sessions, memory_private.expire,
-memory_private.idle_events, memory_private.namespaces_with_leftovers, memory_private.next_lane,
-memory_private.next_transaction, memory_private.note_run, memory_private.redact_late_recalls,
-memory_private.run_round, memory_private.tend_graphs, memory_private.trim_recall_log,
-memory_private.work
+memory_private.consolidate_round, memory_private.consolidate_session, memory_private.do_chore,
+memory_private.due_sessions, memory_private.namespace_chores, memory_private.next_lane,
+memory_private.next_transaction, memory_private.note_run, memory_private.run_round,
+memory_private.tend_graphs, memory_private.work
 TO memory_admin;
 
 -- Export, import and the chunkshop view.

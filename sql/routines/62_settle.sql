@@ -22,39 +22,96 @@ BEGIN
 END
 $$;
 
+-- The statement that ended a retracted fact or, if its predicate is single-valued, the last of the
+-- values that have followed it.
+CREATE OR REPLACE FUNCTION memory_private.ending_of(s memory_private.scope, retracted bigint)
+RETURNS SETOF memory_private.statement LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT ending.*
+    FROM
+        memory_private.fact_at((s).namespace, retracted) AS f,
+        memory_private.statement_at((s).namespace, f.founder) AS said,
+        memory_private.statement_at((s).namespace, CASE
+            WHEN said.single_valued
+                THEN (
+                    SELECT later.closer FROM memory_private.fact AS later
+                    WHERE later.slot = f.slot AND later.ended_at <= (s).moment
+                    ORDER BY later.ended_at DESC, (later.holding).last_said DESC LIMIT 1
+                )
+            ELSE f.closer
+        END) AS ending;
+END;
+
 -- What to show in place of a retracted fact: the fact that holds in its slot, or that came from
 -- the turn that ended it; failing that such a fact's turn; failing that the turn that ended it.
 CREATE OR REPLACE FUNCTION memory_private.replacement(s memory_private.scope, retracted bigint)
 RETURNS bigint LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    was record;
     ending memory_private.statement;
 BEGIN
-    SELECT said.* INTO ending
-    FROM memory_private.fact AS f, memory_private.statement_at(s.namespace, f.closer) AS said
-    WHERE f.namespace = s.namespace AND f.id = retracted;
+    SELECT f.slot, (f.holding).object_key INTO was
+    FROM memory_private.fact_at(s.namespace, retracted) AS f;
+    SELECT * INTO ending FROM memory_private.ending_of(s, retracted);
     RETURN (
         WITH heir AS (
-            SELECT i.id, i.anchor, i.valid_from, said.slot = ending.slot AS same_slot
+            SELECT i.id, i.anchor, i.valid_from, candidate.same_slot
             FROM (
-                SELECT x.slot, x.fact_id FROM memory_private.statement AS x
-                WHERE x.family = ending.family AND x.slot = ending.slot AND ending.single_valued
-                UNION
-                SELECT x.slot, x.fact_id FROM memory_private.statement AS x
+                (SELECT f.id, true FROM memory_private.fact AS f
+                WHERE f.slot = was.slot AND f.ended_at > s.moment
+                    AND (ending.single_valued OR (f.holding).object_key = was.object_key)
+                ORDER BY f.ended_at LIMIT 10)
+                UNION ALL
+                SELECT x.fact_id, false FROM memory_private.statement AS x
                 WHERE x.turn_id = ending.turn_id AND x.family IS NOT DISTINCT FROM ending.family
-                UNION
-                SELECT ending.slot, ending.fact_id
-            ) AS said, memory_private.item_at(s.namespace, said.fact_id) AS i
+                UNION ALL
+                SELECT ending.fact_id, true
+            ) AS candidate (id, same_slot), memory_private.item_at(s.namespace, candidate.id) AS i
             WHERE memory_private.holds(i.valid_from, i.valid_to, s.moment)
         )
-        SELECT i.id FROM (
+        SELECT i.id
+        FROM (
             SELECT h.id, 1, h.same_slot, h.valid_from FROM heir AS h
             UNION ALL
             SELECT h.anchor, 2, h.same_slot, h.valid_from FROM heir AS h
             UNION ALL
             SELECT ending.turn_id, 3, NULL, NULL
-        ) AS option (id, choice, same_slot, since), memory_private.item_at(s.namespace, option.id) AS i
+        ) AS option (id, choice, same_slot, since),
+            memory_private.item_at(s.namespace, option.id) AS i
         WHERE memory_private.may_show(s, i)
         ORDER BY option.choice, option.same_slot DESC, option.since DESC, i.id LIMIT 1);
+END
+$$;
+
+-- A turn folds into a fact from it that is shown too, if the fact says about all that the turn
+-- does. Any other turn may have been found for its other words. Each memory keeps its best score.
+CREATE OR REPLACE FUNCTION memory_private.folded(
+    tenant text, shown memory_private.hit [], reorder boolean
+) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    shown_ids CONSTANT bigint[] := ARRAY(SELECT h.id FROM unnest(shown) AS h);
+BEGIN
+    RETURN ARRAY(
+        WITH placed AS MATERIALIZED (
+            SELECT h.*, coalesce((
+                SELECT min(said.fact_id) FROM memory_private.statement AS said
+                WHERE said.turn_id = h.id AND said.fact_id = ANY(shown_ids) AND (
+                    SELECT octet_length(turn.content) FROM memory_private.item_at(tenant, h.id) turn
+                ) <= least(octet_length(said.support_span) + 2, octet_length(said.content) + 15)
+            ), h.id) AS row_id
+            FROM unnest(shown) AS h
+        )
+        SELECT ROW(
+            p.row_id,
+            max(p.ordinal) FILTER (WHERE p.id = p.row_id),
+            max(p.content) FILTER (WHERE p.id = p.row_id),
+            max(p.score),
+            (array_agg(p.signals ORDER BY p.score DESC))[1]
+        )::memory_private.hit
+        FROM placed AS p
+        WHERE reorder OR p.id = p.row_id
+        GROUP BY p.row_id ORDER BY max(p.score) DESC, p.row_id);
 END
 $$;
 
@@ -66,7 +123,6 @@ DECLARE
     lift CONSTANT double precision := 0.001;
     hit memory_private.hit;
     shown memory_private.hit[] := '{}';
-    shown_ids bigint[];
     found_item record;
     heir bigint;
 BEGIN
@@ -94,28 +150,6 @@ BEGIN
                 hit.signals || jsonb_build_object('replaces', lift))::memory_private.hit;
         END LOOP;
     END LOOP;
-
-    shown_ids := ARRAY(SELECT h.id FROM unnest(shown) AS h);
-    -- A turn folds into a fact from it that is shown too, unless it also states something else.
-    -- Each memory keeps its best score.
-    RETURN ARRAY(
-        WITH folded AS (
-            SELECT h.*, coalesce((
-                SELECT min(said.fact_id) FILTER (WHERE said.fact_id = ANY(shown_ids))
-                FROM memory_private.statement AS said WHERE said.turn_id = h.id
-                HAVING min(said.support_span) = max(said.support_span)
-            ), h.id) AS row_id
-            FROM unnest(shown) AS h
-        )
-        SELECT ROW(
-            f.row_id,
-            max(f.ordinal) FILTER (WHERE f.id = f.row_id),
-            max(f.content) FILTER (WHERE f.id = f.row_id),
-            max(f.score),
-            (array_agg(f.signals ORDER BY f.score DESC))[1]
-        )::memory_private.hit
-        FROM folded AS f
-        WHERE reorder OR f.id = f.row_id
-        GROUP BY f.row_id ORDER BY max(f.score) DESC, f.row_id);
+    RETURN memory_private.folded(s.namespace, shown, reorder);
 END
 $$;

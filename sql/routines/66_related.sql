@@ -5,12 +5,24 @@ CREATE OR REPLACE FUNCTION memory_private.mentioning(
 BEGIN ATOMIC
     SELECT latest.* FROM unnest(ARRAY[TRUE, FALSE]) AS sort (is_fact), LATERAL (
         SELECT m.memory_id, m.is_fact, m.occurred_at, m.name
-        FROM memory_private.mention AS m, memory_private.item_at(s.namespace, m.memory_id) AS i
+        FROM memory_private.mention AS m, memory_private.item_at((s).namespace, m.memory_id) AS i
         WHERE
-            m.namespace = s.namespace AND m.entity_key = wanted_key AND m.is_fact = sort.is_fact
-            AND m.agent IN ('shared', s.agent) AND memory_private.may_show(s, i)
+            m.namespace = (s).namespace AND m.entity_key = wanted_key AND m.is_fact = sort.is_fact
+            AND m.agent IN ('shared', (s).agent) AND memory_private.may_show(s, i)
         ORDER BY m.occurred_at DESC, m.memory_id DESC LIMIT most
     ) AS latest;
+END;
+
+CREATE OR REPLACE FUNCTION memory_private.recent_entities(tenant text, reader text)
+RETURNS SETOF text LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT lately.entity_key FROM (
+        SELECT m.entity_key, m.occurred_at FROM memory_private.mention AS m
+        WHERE m.namespace = tenant AND m.agent IN ('shared', reader)
+        ORDER BY m.occurred_at DESC LIMIT 100
+    ) AS lately
+    GROUP BY lately.entity_key
+    ORDER BY max(lately.occurred_at) DESC, lately.entity_key ASC LIMIT 5;
 END;
 
 CREATE OR REPLACE FUNCTION memory.related(
@@ -32,14 +44,7 @@ BEGIN
         frontier := ARRAY[memory_private.py_entity_key(
             memory_private.checked_text('entity', entity, 4096))];
     ELSE
-        frontier := ARRAY(
-            SELECT lately.entity_key FROM (
-                SELECT m.entity_key, m.occurred_at FROM memory_private.mention AS m
-                WHERE m.namespace = tenant AND m.agent IN ('shared', s.agent)
-                ORDER BY m.occurred_at DESC LIMIT 100
-            ) AS lately
-            GROUP BY lately.entity_key ORDER BY max(lately.occurred_at) DESC, lately.entity_key
-            LIMIT 5);
+        frontier := ARRAY(SELECT memory_private.recent_entities(tenant, s.agent));
     END IF;
     FOR hop IN 1..memory_private.checked_count('hops', hops, 2, 1, 3) LOOP
         visited := visited || frontier;

@@ -25,7 +25,17 @@ SELECT
     e.failed_at,
     e.error
 FROM memory_private.episode AS e
-WHERE e.error IS NOT NULL;
+WHERE e.error IS NOT NULL
+UNION ALL
+SELECT
+    b.cell,
+    nullif(b.namespace, '') AS namespace,
+    b.step,
+    NULL AS memory_id,
+    b.attempts,
+    b.failed_at,
+    b.error
+FROM memory_private.setback AS b;
 
 COMMENT ON VIEW memory.failures IS
 'Work that failed and has not yet succeeded. An item is tried five times, and then waits for
@@ -41,9 +51,15 @@ BEGIN ATOMIC
     episodes AS (
         UPDATE memory_private.episode SET attempts = 0
         WHERE error IS NOT NULL AND attempts > 0 RETURNING 1
+    ),
+
+    setbacks AS (
+        UPDATE memory_private.setback SET attempts = 0 WHERE attempts > 0 RETURNING 1
     )
 
-    SELECT (SELECT count(*) FROM tasks) + (SELECT count(*) FROM episodes);
+    SELECT
+        (SELECT count(*) FROM tasks) + (SELECT count(*) FROM episodes)
+        + (SELECT count(*) FROM setbacks);
 END;
 
 COMMENT ON FUNCTION memory.retry_failed IS

@@ -11,7 +11,7 @@ BEGIN
             AND p.prosecdef
             -- These read whole tables.
             AND p.proname NOT IN (
-                'expire', 'prune_staging', 'redact_late_recalls', 'retry_failed', 'set_embedder',
+                'prune_staging', 'namespace_chores', 'retry_failed', 'set_embedder',
                 'status', 'tend_graphs')
     LOOP
         EXECUTE pg_catalog.format(

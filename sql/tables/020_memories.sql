@@ -18,7 +18,7 @@ CREATE TABLE memory.staging (
     PRIMARY KEY (namespace, event_id)
 );
 
-CREATE INDEX staging_unconsolidated ON memory.staging (namespace, session_id, agent)
+CREATE INDEX staging_unconsolidated ON memory.staging (namespace, session_id, agent, occurred_at)
 WHERE consolidated_at IS NULL;
 
 -- Every memory of every kind. A turn's row is written by staging and is the ledger of event ids.

@@ -136,38 +136,3 @@ CREATE TYPE memory_private.hit AS (
     score double precision,
     signals jsonb
 );
-
--- A fact that holds while the reconciler walks through a slot.
-CREATE TYPE memory_private.holding AS (
-    founder bigint,
-    last_source bigint,
-    last_said timestamptz,
-    earliest timestamptz,
-    negated boolean,
-    object_key text,
-    head_key text
-);
-
--- One stretch of time in which a value held.
-CREATE TYPE memory_private.span AS (
-    id bigint,
-    slot uuid,
-    founder bigint,
-    closer bigint,
-    effective_from timestamptz,
-    effective_to timestamptz,
-    confidence double precision,
-    importance double precision,
-    metadata jsonb,
-    statement_ids bigint [],
-    turn_ids bigint []
-);
-
-CREATE TYPE memory_private.due_session AS (
-    namespace text,
-    session_id text,
-    agent text,
-    min_age interval,
-    is_retry boolean,
-    outcome text
-);

@@ -1,3 +1,5 @@
+-- Stating and retracting facts by hand.
+
 CREATE OR REPLACE FUNCTION memory.remember(
     namespace text, content text, kind text DEFAULT 'fact', subject text DEFAULT NULL,
     predicate text DEFAULT NULL, object text DEFAULT NULL,
@@ -17,7 +19,7 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('importance must be between 0 and 1: got %s', importance);
     ELSIF predicate IS NOT NULL THEN
-        predicate := memory_private.checked_name('predicate', predicate);
+        PERFORM memory_private.predicate_key('predicate', predicate);
         object := memory_private.checked_text('object', object, 4096);
         subject := coalesce(subject, 'user');
     END IF;
@@ -82,17 +84,19 @@ BEGIN
     ELSIF target.valid_to IS NOT NULL THEN
         RETURN false;
     END IF;
+    PERFORM memory_private.freeze_sayings(tenant, target.id);
     said.id := nextval('memory_private.ids');
     said.effect := 'retracts';
     said.extractor := 'retract';
     said.content := coalesce(memory_private.bounded('reason', reason, 65536), '');
     said.dated_at := coalesce(said.dated_at, said.said_at);  -- part of an event's slot
     said.told_at := clock_timestamp();
-    SELECT greatest(said.told_at, max(s.said_at) + interval '1 microsecond'), NULL, NULL, NULL,
-        NULL, NULL
-    INTO said.said_at, said.turn_id, said.event_id, said.seq, said.object, said.support_span
-    FROM memory_private.slot_statements(said.family, said.slot, 'infinity') AS s
-    WHERE s.fact_id = target.id;
+    SELECT greatest(said.told_at, (f.holding).last_said + interval '1 microsecond')
+    INTO said.said_at FROM memory_private.fact_at(tenant, target.id) AS f;
+    -- It outlives the first statement, so it keeps no more of that than places it in the slot.
+    said := jsonb_populate_record(said, '{
+        "turn_id": null, "event_id": null, "seq": null, "fact_id": null, "borrowed_from": null,
+        "subject": null, "object": null, "support_span": null, "entity_key": ""}');
     PERFORM memory_private.revise_statements(tenant, NULL, ARRAY[said]);
     RETURN true;
 END
@@ -101,44 +105,3 @@ $$;
 COMMENT ON FUNCTION memory.retract IS
 'Ends a fact, preference or event now. It stays in the history, and holds again only if someone says
 it again later. Returns false if it was already retracted.';
-
-CREATE OR REPLACE FUNCTION memory.facts(
-    namespace text, as_of timestamptz DEFAULT NULL, known_at timestamptz DEFAULT NULL,
-    agent text DEFAULT 'shared'
-) RETURNS SETOF memory.fact
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    tenant CONSTANT text := memory_private.authorized(namespace, false);
-    reader CONSTANT text := memory_private.checked_agent(agent);
-    moment CONSTANT timestamptz := memory_private.moment_of(as_of);
-BEGIN
-    RETURN QUERY
-    WITH held AS (
-        SELECT f.id, f.founder, f.confidence, i.valid_from, i.valid_to,
-            memory_private.sources_of(tenant, f.id) AS turn_ids
-        FROM memory_private.fact AS f, memory_private.item_at(tenant, f.id) AS i
-        WHERE known_at IS NULL AND f.namespace = tenant AND i.kind IN ('fact', 'preference')
-            AND memory_private.holds(i.valid_from, i.valid_to, moment)
-        UNION ALL
-        SELECT span.id, span.founder, span.confidence, span.effective_from, span.effective_to,
-            span.turn_ids
-        FROM (
-            SELECT DISTINCT s.family, s.slot FROM memory_private.statement AS s
-            WHERE known_at IS NOT NULL AND s.namespace = tenant AND s.kind <> 'event'
-        ) AS known, memory_private.spans(known.family, known.slot, known_at) AS span
-        WHERE memory_private.holds(span.effective_from, span.effective_to, moment)
-    )
-    SELECT h.id, said.kind, said.subject, said.predicate, said.object, said.negated, said.content,
-        said.support_span, h.confidence, h.valid_from, h.valid_to,
-        memory_private.event_ids(tenant, h.turn_ids)
-    FROM held AS h, memory_private.statement_at(tenant, h.founder) AS said
-    WHERE said.kind IN ('fact', 'preference') AND said.agent IN ('shared', reader) AND (
-        reader = 'shared'
-        OR NOT memory_private.is_shadowed(said, reader, moment, coalesce(known_at, 'infinity')))
-    ORDER BY said.subject_key, said.predicate COLLATE "C", h.valid_from, said.object_key;
-END
-$$;
-
-COMMENT ON FUNCTION memory.facts IS
-'The facts and preferences that hold, or that held at as_of. With known_at, the answer that follows
-from what the database had been told by then.';

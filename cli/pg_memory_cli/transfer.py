@@ -59,21 +59,24 @@ def import_files(
     from pg_memory_cli.importing.report import Report
     from pymem_shim import Memory
 
-    with connect(dsn) as connection, Report() as report:
+    report = Report()
+    with connect(dsn) as connection:
         memory = Memory(connection)
         memory.stage_many(namespace, [])  # A bad name or no access is not any record's fault.
         connection.add_notice_handler(
             lambda notice: report.note(f"{notice.message_primary}. {notice.message_hint or ''}")
         )
         importer = Importer(connection, namespace, encoding, timezone, report)
-        for path in paths:
-            for file in files_at(path):
-                importer.read(file)
-        if wait and report.new:
-            see_embedded(memory, dsn, namespace, report)
-    print(report.summary())
-    if not report.new:
-        raise typer.Exit(1)
+        with report:
+            for path in paths:
+                for file in files_at(path):
+                    importer.read(file)
+        print(report.summary(), flush=True)
+        if not report.new:
+            raise typer.Exit(1)
+        if wait:
+            with report:
+                see_embedded(memory, dsn, namespace, report)
     if report.new["turn"]:
         report.note(
             "Facts follow when the consolidate cell runs. "

@@ -6,8 +6,12 @@ RETURN 1;
 
 CREATE OR REPLACE FUNCTION memory_private.statement_record(said memory_private.statement)
 RETURNS jsonb LANGUAGE sql STABLE
-RETURN to_jsonb(said)
-- '{id,turn_id,fact_id,namespace,seq,family,slot,single_valued,predicate}'::text [];
+RETURN (
+    to_jsonb(said)
+    - '{id,turn_id,fact_id,namespace,seq,family,slot,single_valued,predicate}'::text[]
+) || jsonb_build_object(
+    'borrowed_from', memory_private.event_ids((said).namespace, (said).borrowed_from)
+);
 
 -- NULL for a memory that is gone.
 CREATE OR REPLACE FUNCTION memory_private.reference_to(tenant text, memory_id bigint) RETURNS jsonb

@@ -44,7 +44,8 @@ END;
 CREATE OR REPLACE FUNCTION memory_private.read_statement(tenant text, entry jsonb)
 RETURNS memory_private.statement LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    said memory_private.statement := jsonb_populate_record(NULL::memory_private.statement, entry);
+    said memory_private.statement :=
+        jsonb_populate_record(NULL::memory_private.statement, entry - 'borrowed_from');
     turn memory_private.item;
 BEGIN
     PERFORM memory_private.checked_name('extractor', said.extractor),
@@ -67,6 +68,9 @@ BEGIN
     said.namespace := tenant;
     said.turn_id := turn.id;
     said.seq := turn.seq;
+    said.borrowed_from := (
+        SELECT array_agg((memory_private.named_turn(tenant, lender)).id)
+        FROM jsonb_array_elements_text(entry -> 'borrowed_from') AS lender);
     said.agent := coalesce(turn.agent, memory_private.checked_agent(said.agent));
     said.said_at := coalesce(turn.occurred_at, memory_private.time_in(entry, 'said_at'));
     said.told_at := memory_private.time_in(entry, 'told_at');
@@ -266,11 +270,12 @@ BEGIN
             MESSAGE = 'an episode''s turns must be of one session and one agent';
     END IF;
     covered := ARRAY(
-        SELECT unnest(near.turn_ids) FROM (
-            SELECT e.turn_ids FROM memory_private.episode AS e
-            WHERE (e.namespace, e.session_id, e.agent) = (tenant, draft.session_id, draft.agent)
-                AND e.ended_at >= draft.started_at AND e.turn_ids && draft.turn_ids
-        ) AS near);
+        SELECT unnest(e.turn_ids) FROM memory_private.episode AS e
+        WHERE (e.namespace, e.session_id, e.agent) = (tenant, draft.session_id, draft.agent)
+            AND e.turn_ids && draft.turn_ids AND e.ended_at BETWEEN draft.started_at AND (
+                SELECT coalesce(min(x.ended_at), 'infinity') FROM memory_private.episode AS x
+                WHERE (x.namespace, x.session_id, x.agent) = (tenant, draft.session_id, draft.agent)
+                    AND x.ended_at > draft.ended_at));
     IF threads = 0 OR covered @> draft.turn_ids THEN
         RETURN false;
     END IF;
@@ -310,29 +315,17 @@ BEGIN
 END
 $$;
 
--- Whether forget_memory keeps a turn's statement out. A model may word an erased fact anew, so for
--- any consolidator but the built-in one its head word is enough.
-CREATE OR REPLACE FUNCTION memory_private.is_suppressed(said memory_private.statement)
-RETURNS boolean LANGUAGE sql STABLE
-RETURN said.effect = 'states' AND EXISTS (
-    SELECT 1 FROM memory_private.suppression AS x
-    WHERE x.namespace = (said).namespace AND x.turn_id = (said).turn_id AND x.digest IN (
-        memory_private.suppression_key('=' || (said).object_key),
-        CASE
-            WHEN (said).extractor <> 'builtin'
-                THEN memory_private.suppression_key('~' || (said).head_key)
-        END
-    )
-);
-
 -- Returns the statement if it is new. The caller reconciles.
 CREATE OR REPLACE FUNCTION memory_private.import_statement(tenant text, entry jsonb)
 RETURNS memory_private.statement LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     said memory_private.statement := memory_private.read_statement(tenant, entry);
 BEGIN
-    IF EXISTS (SELECT FROM memory_private.twin_of(said)) OR memory_private.is_suppressed(said)
-        OR (SELECT t.state FROM memory_private.item_at(tenant, said.turn_id) AS t) = 'erased' THEN
+    IF EXISTS (SELECT FROM memory_private.twin_of(said)) OR memory_private.is_frozen(said)
+        OR EXISTS (
+            SELECT FROM unnest(said.turn_id || said.borrowed_from) AS origin (id),
+                memory_private.item_at(tenant, origin.id) AS t
+            WHERE t.state = 'erased') THEN
         RETURN NULL;
     END IF;
     said.id := nextval('memory_private.ids');
@@ -395,7 +388,7 @@ $$;
 
 -- Adds and indexes an edition's next passages. A NULL leaves its position empty.
 CREATE OR REPLACE FUNCTION memory_private.append_passages(
-    tenant text, edition_id bigint, texts text [], is_last boolean, since timestamptz
+    tenant text, edition_id bigint, texts text[], is_last boolean, since timestamptz
 ) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     draft record;
@@ -609,13 +602,13 @@ END;
 
 -- Slot by slot in the file's order, so that the new facts' ids are in the order of the old ones.
 CREATE OR REPLACE FUNCTION memory_private.reconcile_in_order(
-    tenant text, added memory_private.statement []
+    tenant text, added memory_private.statement[]
 ) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     touched memory_private.statement[];
 BEGIN
     FOR touched IN SELECT array_agg(s) FROM unnest(added) AS s GROUP BY s.slot ORDER BY max(s.id) LOOP
-        PERFORM memory_private.reconcile(tenant, touched);
+        PERFORM memory_private.reconcile(tenant, NULL, touched);
     END LOOP;
 END
 $$;

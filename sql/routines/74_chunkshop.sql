@@ -16,10 +16,11 @@ WITH shown AS (
             WHERE s.turn_id = origin.turn_id AND i.kind = 'episode' AND i.state = 'live'
         ) AS episode_id
     FROM memory.memories AS m
-    CROSS JOIN LATERAL (
-        SELECT min(s.turn_id) AS turn_id FROM memory_private.source AS s
-        WHERE s.namespace = m.namespace AND s.memory_id = m.id
-    ) AS origin
+    CROSS JOIN
+        LATERAL (
+            SELECT min(s.turn_id) AS turn_id FROM memory_private.source AS s
+            WHERE s.namespace = m.namespace AND s.memory_id = m.id
+        ) AS origin
     WHERE m.kind <> 'document' AND NOT m.archived AND (m.kind <> 'turn' OR m.tier = 'provisional')
 ),
 
@@ -42,11 +43,13 @@ SELECT
                 ORDER BY turn.occurred_at, turn.seq, turn.id
             )
         FROM memory_private.source AS s
-        INNER JOIN memory_private.item AS turn ON s.namespace = turn.namespace AND s.turn_id = turn.id
+        INNER JOIN
+            memory_private.item AS turn
+            ON s.namespace = turn.namespace AND s.turn_id = turn.id
         WHERE n.kind = 'episode' AND s.namespace = n.namespace AND s.memory_id = n.id
     ), n.support_span, n.content) AS original_content,
     n.content AS embedded_content,
-    '{}'::text [] AS tags,
+    '{}'::text[] AS tags,
     n.metadata || jsonb_build_object(
         'memory_id', n.id, 'memory_kind', n.kind, 'agent', n.agent, 'event_ids', n.event_ids
     ) AS metadata,
@@ -62,9 +65,11 @@ SELECT
     n.object,
     n.support_span,
     n.confidence::text AS confidence,
-    CASE WHEN NOT n.is_episode THEN
-        min(n.seq_num) FILTER (WHERE n.kind = 'episode')
-            OVER (PARTITION BY n.namespace, n.doc_id, n.episode_id)
+    CASE
+        WHEN NOT n.is_episode
+            THEN
+                min(n.seq_num) FILTER (WHERE n.kind = 'episode')
+                    OVER (PARTITION BY n.namespace, n.doc_id, n.episode_id)
     END AS source_chunk_seq,
     n.effective_from,
     n.effective_to,

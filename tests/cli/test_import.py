@@ -190,6 +190,7 @@ def test_openai_messages_are_the_same_in_every_layout(db, load):
         "c.json": lines([{"messages": messages}]),
         "d.JSONL": json.dumps([{"messages": messages}], indent=1),
         "e.json": {"conversations": [{"id": 1, "messages": messages}]},
+        "fenced.json": f"```json\n{json.dumps(messages)}\n```\n",
         "f.jsonl.gz": gzip.compress(lines([messages]).encode()),
     }.items():
         assert "0 turns imported (8 already there)." in load(name, data), name
@@ -225,6 +226,13 @@ def test_lines_keep_their_sessions_times_and_live_ids(db, load):
     assert "1 turn imported (4 " in load("log.jsonl", lines(records), "--timezone", "Asia/Tokyo")
     assert [turn.at for turn in db.execute(TURNS)][1:] == [NOON] * 4
     assert sessions(db) == [["Staged before."], ["yes", "yes"], ["yes", "yes"]]
+
+
+def test_a_message_with_an_id_is_stored_once_and_needs_no_start_time(db, load):
+    message = {"id": "m1", "role": "user", "content": "yes"}
+    record = {"session_id": "s", "created_at": "n/a", "messages": [message, message]}
+    assert "skipped the start time of a.json, line 1" in load("a.json", record, status=3)
+    assert sessions(db) == [["yes"]]
 
 
 def test_bad_records_are_named_and_the_rest_goes_in(db, load):
@@ -265,7 +273,7 @@ def test_broken_files_say_what_is_wrong(db, load):
     assert "3 already there" in load("b.json", export.encode("utf-16"), "--encoding", "utf-16")
     assert "not a zip file" in load("c.zip", zipped({"a.json": export})[:-30], status=1)
     assert "not a .json" in load("d.pdf", b"%PDF", status=1)
-    assert "Nothing imported" in load("e.json", b"", status=1)
+    assert "holds no records" in load("e.json", b"", status=1)
 
 
 @pytest.mark.parametrize("chunk", [1, 7, 64])

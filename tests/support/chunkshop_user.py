@@ -48,7 +48,7 @@ async def ingest_and_ask():
     async with GraphRAG(graph_dsn, llm_base_url="") as rag:
         rag._embedder = SameModel()
         await rag.ingest_records(read_pre_chunked(dsn, namespace="ana"), namespace="ana")
-        found = await rag.query("Which city is home?", namespace="ana", mode="naive")
+        found = await rag.query("Which city is home?", namespace="ana", mode="naive", profile="raw")
         return found.chunks[0].content
 
 

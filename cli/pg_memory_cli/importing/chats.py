@@ -93,7 +93,8 @@ class Chats:
             else:
                 for number, inner in enumerate(record.get("conversations") or record["data"], 1):
                     self.add(f"{place}, element {number}", inner, array)
-        except BadRecord as error:
+                self._end_run()
+        except (BadRecord, RecursionError) as error:
             self._report.skip(place, str(error))
 
     def finish(self) -> None:
@@ -133,15 +134,16 @@ class Chats:
 
     def _turns(self, place: str, message: Message, thread: _Thread) -> Iterator[_Turn]:
         time = read_time(message.time, self._zone) if message.time else None
-        if time and time != thread.time and not message.id:
+        if time and time != thread.time:
             thread.keys = TurnKeys()  # The time is part of the key, so the counts can go.
+        keys = TurnKeys() if message.id else thread.keys
         thread.time = time or thread.time
         metadata = thread.metadata | message.fields.get("metadata", {})
         fields = message.fields | {"occurred_at": thread.time, "metadata": metadata}
         identity = message.id or (thread.time and thread.time.timestamp())
         for saying in message.sayings:
             if saying.content.strip():
-                key = thread.keys.key(identity, fields.get("speaker"), *saying)
+                key = keys.key(identity, fields.get("speaker"), *saying)
                 yield _Turn(place, key, fields | saying._asdict())
                 fields.pop("event_id", None)
 

@@ -44,16 +44,20 @@ class Importer:
                 case Kind.ARCHIVE:
                     for member in files_in(file):
                         self.read(member)
-                case Kind.OTHER if file.named:
-                    raise BadRecord("not a .json, .jsonl, .zip, .txt or .md file")
                 case Kind.OTHER:
-                    self.report.ignored += 1
+                    self._pass_over(file, "not a .json, .jsonl, .zip, .txt or .md file")
                 case _:
                     self._read_text(file)
         except (BadRecord, *_UNREADABLE) as error:
             self.report.skip(str(file.path), getattr(error, "strerror", None) or str(error))
         except REFUSALS as error:
             self.report.skip(str(file.path), reason(error))
+
+    def _pass_over(self, file: File, problem: str) -> None:
+        """A folder may hold anything, but a file that was asked for should have been read."""
+        if file.named:
+            raise BadRecord(problem)
+        self.report.ignored += 1
 
     def _read_text(self, file: File) -> None:
         with file.open() as stream:
@@ -66,6 +70,8 @@ class Importer:
     def _decoding_problem(self, text: str) -> str | None:
         if (text.isascii() and "\0" not in text) or not (found := _NOT_TEXT.search(text)):
             return None
+        if found[0] == "\0":
+            return "it has a NUL byte, so it is damaged, is not text, or needs --encoding utf-16-le"
         return (
             f"the byte {ord(found[0]) & 0xFF:#04x} is not {self.encoding.removesuffix('-sig')} "
             "text: name the file's encoding, as in --encoding cp1252 or --encoding utf-16"
@@ -76,7 +82,7 @@ class Importer:
         if problem := self._decoding_problem(text):
             raise BadRecord(problem)
         if not text.strip():
-            self.report.ignored += 1
+            self._pass_over(file, "it is empty")
             return
         new = Memory(self.connection).add_document(self.namespace, _document_id(file), text)
         self.report.count("document", new, not new)
@@ -92,7 +98,7 @@ class Importer:
     def _add_json(self, file: File, values: Iterator[Value | Malformed]) -> None:
         first = next(values, None)
         if first is None:
-            self.report.ignored += 1
+            self._pass_over(file, "it holds no records")
             return
         records = self._well_formed(file, chain([first], values))
         match first:

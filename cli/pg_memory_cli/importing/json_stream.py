@@ -11,7 +11,8 @@ from typing import IO, Any, NamedTuple
 
 _CHUNK = 1 << 20
 _LONGEST_TOKEN = 16
-_GAP = re.compile(r"[\s,\ufeff]*")
+# JSON that was pasted from a chat comes in a Markdown fence.
+_GAP = re.compile(r"(?:[\s,\ufeff]+|```\w*)*")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -54,7 +55,7 @@ class JsonStream:
             except (ValueError, RecursionError) as error:
                 problem, near = self._describe(error)
                 if not self._find_next_record():
-                    yield Malformed(line, f"{problem}; nothing after it could be read", near)
+                    yield Malformed(line, f"{problem}; no later line opens a record", near)
                     return
                 depth = depth if self._indentation else 0
                 yield Malformed(line, problem, near)

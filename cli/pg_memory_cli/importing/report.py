@@ -37,6 +37,7 @@ class Report:
 
     def __enter__(self) -> Self:
         if not self._bar.disable:
+            self._bar.reset(self._task)
             self._bar.start()
         return self
 

@@ -13,7 +13,7 @@ from pg_memory_engine.search.weights import CONVERSATIONAL
 # In log-odds: where each weight starts and is pulled back to, and its least and greatest value.
 # The bounds keep each signal's plain sense where the data would bend it to one corpus's habits.
 PRIOR = {
-    "meaning": (2.5, 2.5, 6),
+    "meaning": (2.8, 2.8, 6),
     "words": (1.0, 0.5, 4),
     "overlap": (-0.5, -1.5, 0),
     "fresh_words": (0.5, 0, 3),

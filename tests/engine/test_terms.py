@@ -32,6 +32,7 @@ def terms(text):
         ("किताब", "मेरी किताब"),
         ("🎂", "for you 🎂🎉"),
         ("painting", "She paints"),
+        ("PDF", "two PDFs"),
         ("buy", "We bought it"),
         ("Ana", "Ana’s bike"),
         ("conn", "ERR_CONN_4012"),

@@ -36,11 +36,21 @@ PAST_MARKERS = _words("""
 
 # Inflections that a suffix stemmer cannot undo. Forms that are more often another word
 # ("bit", "rose", "ground", "lay") are left out.
+_FAMILIES = _words("""
+    become/became begin/began/begun bite/bitten blow/blew/blown break/broke/broken bring/brought
+    build/built burn/burnt buy/bought catch/caught choose/chose/chosen come/came deal/dealt dig/dug
+    draw/drew/drawn dream/dreamt drink/drank/drunk drive/drove/driven eat/ate/eaten fall/fell/fallen
+    feed/fed feel/felt fight/fought find/found fly/flew/flown forget/forgot/forgotten
+    freeze/froze/frozen get/got/gotten give/gave/given go/went/gone/goes grow/grew/grown hang/hung
+    hear/heard hide/hid/hidden hold/held keep/kept know/knew/known lead/led learn/learnt leave/left
+    lend/lent lose/lost make/made mean/meant meet/met pay/paid ride/rode/ridden run/ran say/said
+    see/saw/seen seek/sought sell/sold send/sent shoot/shot show/shown sing/sang/sung sit/sat
+    sleep/slept speak/spoke/spoken spend/spent stand/stood steal/stole/stolen swim/swam/swum
+    take/took/taken teach/taught tell/told think/thought throw/threw/thrown understand/understood
+    wake/woke/woken wear/wore/worn win/won write/wrote/written child/children foot/feet man/men
+    mouse/mice tooth/teeth wife/wives woman/women favorite/favourite/favourites/fave/fav
+    color/colour/colours
+    """)
 BASE_FORMS = {
-    form: base
-    for base, *forms in map(
-        str.split,
-        ["\n        become became", " begin began begun", " bite bitten", " blow blew blown", " break broke broken", "\n        bring brought", " build built", " burn burnt", " buy bought", " catch caught", " choose chose chosen", "\n        come came", " deal dealt", " dig dug", " draw drew drawn", " dream dreamt", " drink drank drunk", "\n        drive drove driven", " eat ate eaten", " fall fell fallen", " feed fed", " feel felt", " fight fought", "\n        find found", " fly flew flown", " forget forgot forgotten", " freeze froze frozen", " get got gotten", "\n        give gave given", " go went gone goes", " grow grew grown", " hang hung", " hear heard", " hide hid hidden", "\n        hold held", " keep kept", " know knew known", " lead led", " learn learnt", " leave left", " lend lent", "\n        lose lost", " make made", " mean meant", " meet met", " pay paid", " ride rode ridden", " run ran", " say said", "\n        see saw seen", " seek sought", " sell sold", " send sent", " shoot shot", " show shown", " sing sang sung", "\n        sit sat", " sleep slept", " speak spoke spoken", " spend spent", " stand stood", " steal stole stolen", "\n        swim swam swum", " take took taken", " teach taught", " tell told", " think thought", " throw threw thrown", "\n        understand understood", " wake woke woken", " wear wore worn", " win won", " write wrote written", "\n        child children", " foot feet", " man men", " mouse mice", " tooth teeth", " wife wives", " woman women", "\n        favorite favourite favourites fave fav", " color colour colours\n        "],
-    )
-    for form in forms
+    form: base for base, *forms in (family.split("/") for family in _FAMILIES) for form in forms
 }

@@ -9,6 +9,7 @@ semantic-text-splitter takes quadratic time on text without spaces.
 """
 
 import codecs
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,7 @@ def split_document(data: bytes, last: bool) -> tuple[list[str], int]:
 
 
 def _between(text: str, cuts: list[int]) -> list[str]:
-    pieces = (text[start:end].strip() for start, end in zip(cuts, cuts[1:], strict=False))
+    pieces = (text[start:end].strip() for start, end in pairwise(cuts))
     return [piece for piece in pieces if piece]
 
 
@@ -99,7 +100,8 @@ def _merit(codes: NDArray[np.uint32], blank: NDArray[np.bool_]) -> NDArray[np.ui
     mixed = np.zeros_like(codes)
     for distance in range(8):
         mixed = (mixed + np.roll(codes, distance)) * np.uint32(0x9E3779B1)
-    return (strength.astype(np.uint32) << _HASH_BITS) | (mixed >> (32 - _HASH_BITS))
+    merit = (strength.astype(np.uint32) << _HASH_BITS) | (mixed >> (32 - _HASH_BITS))
+    return merit.astype(np.uint32, copy=False)
 
 
 def _ends_list_number(codes: NDArray[np.uint32]) -> NDArray[np.bool_]:

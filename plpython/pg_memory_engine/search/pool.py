@@ -6,13 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pg_memory_engine.search.postings import ENTRY, Floats, holder_counts, near, rarity, strength
-from pg_memory_engine.search.traits import DOCUMENT, HOUR, TRAITS, TURN
+from pg_memory_engine.search.traits import DOCUMENT, EVENT, HOUR, TRAITS, TURN
 
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Records = NDArray[np.void]
 
 _LONGEST_PAUSE = 6 * HOUR  # After it a session that never ends counts as a new thread.
+# A fact can put its turn in plainer words, so it counts for most of a passage. An event only
+# shortens its turn: counting it would favour whichever turns happened to parse.
+_FACT_CREDIT = 0.8
 _BYTES = np.dtype((np.void, TRAITS.itemsize))  # Copies faster than a record, field by field.
 
 
@@ -31,7 +34,8 @@ class Pool:
     """Passages grouped into items, which are in conversation order.
 
     An item is what takes one row of an answer: a memory, with the statements drawn from it if it is
-    a turn. Item `i` has the passages from `starts[i]` to `starts[i + 1]`, its own first.
+    a turn. Item `i` has the passages from `starts[i]` to `starts[i + 1]`, its own first. `credit`
+    is how much each passage counts towards its item.
     """
 
     def __init__(self, found: Found) -> None:
@@ -42,6 +46,7 @@ class Pool:
         self.starts, self.item_of = runs(changes(owners))
         self.size = len(self.starts)
         self.items = self.passages if self.size == len(order) else take(self.passages, self.starts)
+        self.credit = self._credit(owners)
 
         thread, kind = self.items["thread"], self.items["kind"]
         opens = changes(thread) | changes(kind) | (thread == 0) | (kind > DOCUMENT)
@@ -52,6 +57,13 @@ class Pool:
 
         self.rarity = rarity(holder_counts(found.postings), found.passages)
         self.hit_term, self.hit_passage, self.hit_strength = _hits(found, self.passages["ordinal"])
+
+    def _credit(self, owners: NDArray[np.int64]) -> Floats:
+        credit = np.ones(len(owners))
+        if self.size < len(owners):
+            guests = (self.passages["memory"] != owners).nonzero()[0]
+            credit[guests] = _FACT_CREDIT * (self.passages["kind"].take(guests) != EVENT)
+        return credit
 
     def best(self, by_passage: Floats) -> Floats:
         """Return each item's highest value."""

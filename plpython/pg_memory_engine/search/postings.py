@@ -30,9 +30,10 @@ def rarity(holders: Floats, passages: int) -> Floats:
 
 def strength(entries: NDArray[np.void], mean_length: float) -> Floats:
     """Return BM25's factor for each entry's count and length, between 0 and 1."""
-    count = entries["count"]
+    count: Floats = entries["count"].astype(np.float64)
+    lengths: Floats = entries["length"].astype(np.float64)
     per_term = _SATURATION * _LENGTH_EFFECT / max(mean_length, 1.0)
-    return count / (entries["length"] * per_term + _SATURATION * (1 - _LENGTH_EFFECT) + count)
+    return count / (lengths * per_term + _SATURATION * (1 - _LENGTH_EFFECT) + count)
 
 
 def holder_counts(postings: Sequence[bytes]) -> Floats:
@@ -46,7 +47,7 @@ def near(entries: bytes, ordinals: NDArray[np.int32]) -> bytes:
         return entries
     keys = np.frombuffer(entries, "<i8")
     closest = keys.take(keys.searchsorted(ordinals.astype("<i8") << 32), mode="clip")
-    return closest[closest >> 32 == ordinals].tobytes()
+    return bytes(closest[closest >> 32 == ordinals].tobytes())
 
 
 def best_by_words(

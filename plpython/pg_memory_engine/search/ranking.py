@@ -111,8 +111,8 @@ def rank(
         *(shown[field].tolist() for field in ("memory", "ordinal", "position")), strict=True
     )
     rows = [
-        _row(*place, shares, unstored)
-        for place, shares in zip(places, scores.shares(choices), strict=True)
+        _row(memory, ordinal, position, shares, unstored)
+        for (memory, ordinal, position), shares in zip(places, scores.shares(choices), strict=True)
     ]
     return sorted(rows, key=lambda row: -row.score)
 
@@ -134,7 +134,8 @@ def _choose(pool: Pool, scores: _Scores, k: int) -> list[_Choice]:
 def _ranked(pool: Pool, scores: _Scores, k: int) -> Indexes:
     """Return enough of the best items to fill `k` rows, best first and then newest first."""
     enough = min(k + int(np.count_nonzero(pool.items["kind"] == EPISODE)), pool.size)
-    best = (scores.of_item >= np.partition(scores.of_item, -enough)[-enough]).nonzero()[0]
+    least = np.partition(scores.of_item, -enough)[-enough]
+    best: Indexes = (scores.of_item >= least).nonzero()[0]
     order = np.lexsort((pool.items["time"].take(best), scores.of_item.take(best)))
     return best.take(order[::-1])
 

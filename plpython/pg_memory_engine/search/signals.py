@@ -42,7 +42,7 @@ def conversational_signals(
     pool: Pool, query: Query, match: Match, now: float, timezone: str
 ) -> Floats:
     """Return a row for each of `CONVERSATIONAL`, with a column for each item."""
-    meaning, words = pool.best(match.meaning), pool.best(match.words)
+    meaning, words = pool.best(match.meaning * pool.credit), pool.best(match.words * pool.credit)
     strengths = _strengths(pool, len(query.terms))
     likeness = np.maximum(meaning, 0.0)
     blend = (likeness + words) * 0.5
@@ -72,7 +72,7 @@ def _strengths(pool: Pool, terms: int) -> Floats:
     """Return how strongly each item (column) holds each term (row)."""
     strengths = np.zeros(terms * pool.size)
     cells = pool.hit_term * pool.size + pool.item_of.take(pool.hit_passage)
-    np.maximum.at(strengths, cells, pool.hit_strength)
+    np.maximum.at(strengths, cells, pool.hit_strength * pool.credit.take(pool.hit_passage))
     return strengths.reshape(terms, pool.size)
 
 
@@ -150,7 +150,7 @@ def _assistant(pool: Pool, query: Query, match: Match, blend: Floats) -> Signals
         return {}
     from_assistant = (pool.items["role"] == ASSISTANT) & (pool.items["kind"] == TURN)
     best_other = min((blend * ~from_assistant).max(), 1.0)
-    return {"assistant": from_assistant * (query.about_user * best_other * (1 - match.lean))}
+    return {"assistant": from_assistant * (query.about_user * best_other * (1 - match.length))}
 
 
 def _other_speaker(pool: Pool, query: Query, strengths: Floats) -> Signals:

@@ -49,7 +49,8 @@ _OPTIONAL = [
 _FOLDS: dict[int, int | None] = dict.fromkeys(_OPTIONAL)
 _FOLDS.update(str.maketrans("\u2019\u0131øłđ", "'iold"))
 
-_stem = Stemmer.Stemmer("english", 0).stemWord
+_STEMMER = Stemmer.Stemmer("english", 0)
+_VOWELS = frozenset("aeiouy")
 
 
 def fold(text: str) -> str:
@@ -84,6 +85,8 @@ def is_identifier(token: str) -> bool:
 
 def _terms(token: str) -> tuple[str, ...]:
     """A compound gives itself first and then its parts."""
+    if token.isascii() and token.isalnum():
+        return () if token in STOP_WORDS else (_bounded(_stem(token)),)
     if _STARTS_UNSPACED(token):
         return (*map("".join, pairwise(token)), *token)
     word, _, contraction = token.partition("'")
@@ -91,11 +94,18 @@ def _terms(token: str) -> tuple[str, ...]:
         return ()
     parts = [part for part in _SEPARATORS.split(word) if part]
     compounds = [piece for piece in dict.fromkeys([word, *word.split("-")]) if piece not in parts]
-    stems = [_stem(BASE_FORMS.get(part, part)) for part in parts if part not in STOP_WORDS]
+    stems = [_stem(part) for part in parts if part not in STOP_WORDS]
     return tuple(map(_bounded, compounds + stems))
 
 
 _cached_terms = lru_cache(maxsize=16384)(_terms)
+
+
+def _stem(word: str) -> str:
+    if len(word) > 3 and word.endswith("s") and _VOWELS.isdisjoint(word):
+        return word[:-1]  # The stemmer leaves "PDFs" alone.
+    stem: str = _STEMMER.stemWord(BASE_FORMS.get(word, word))
+    return stem
 
 
 def _bounded(term: str) -> str:

@@ -30,7 +30,7 @@ class Memory(TypedDict):
     anchor: NotRequired[int | None]
 
 
-TURN, DOCUMENT, EPISODE, STATEMENT = range(4)
+TURN, DOCUMENT, EPISODE, STATEMENT, EVENT = range(5)
 OTHER_ROLE, USER, ASSISTANT = range(3)
 HOUR = 3600
 
@@ -59,7 +59,7 @@ TRAITS = np.dtype(
 )
 _pack = struct.Struct(f"<{''.join(_FIELDS.values())}{len(SHAPE)}B4x").pack
 
-_KINDS = {"turn": TURN, "document": DOCUMENT, "episode": EPISODE}
+_KINDS = {"turn": TURN, "document": DOCUMENT, "episode": EPISODE, "event": EVENT}
 _ROLES = {"user": USER, "assistant": ASSISTANT}
 _CALENDAR = range(-62_000_000_000, 253_000_000_000)  # Roughly the years 5 to 9987.
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")

@@ -5,6 +5,7 @@ which are then worded and dated.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,12 +13,12 @@ from typing import Any, NamedTuple
 from ..dates import Period, zone
 from ..keys import entity_key
 from .claims import Claim
-from .clauses import Clause, Tense, find_clauses
+from .clauses import Clause, find_clauses
 from .mentions import find_names
 from .parsing import Words, parse
 from .reading import read_clause
 from .screening import assertive_sentences
-from .subjects import only_relation
+from .verbs import Tense
 from .wording import with_date, word_claim
 
 MAX_STATEMENTS_PER_TURN = 200
@@ -52,11 +53,9 @@ def extract(turns: list[Row]) -> Extraction:
 def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Row]:
     speaker = turn.get("speaker") or "user"
     said_at = datetime.fromtimestamp(turn["occurred_at"], zone(turn.get("timezone")))
-    antecedent: Words = []
-    for span, sentence in zip(spans, parsed, strict=True):
-        relation = only_relation(sentence)
-        for clause in find_clauses(sentence, speaker, antecedent or relation):
-            claims, period = read_clause(clause, said_at)
+    for span, sentence, previous in zip(spans, parsed, [[], *parsed], strict=False):
+        for clause in find_clauses(sentence, speaker, previous):
+            claims, period = read_clause(replace(clause, is_cased=not span.islower()), said_at)
             for claim in claims:
                 content = word_claim(claim, claims, clause, speaker)
                 yield {
@@ -71,7 +70,6 @@ def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Ro
                     "ended": claim.ended,
                     "dated_at": _dated_at(claim, clause, period, said_at),
                 }
-        antecedent = relation
 
 
 def _kind(claim: Claim) -> str:

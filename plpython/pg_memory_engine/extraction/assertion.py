@@ -1,6 +1,7 @@
 """Decide from its surroundings whether the speaker asserts a clause."""
 
 from . import lexicon
+from .boundaries import has_object
 from .lexicon import word_set
 from .parsing import Word, Words
 from .phrases import first, lowered
@@ -22,6 +23,10 @@ _VOUCHING = word_set(
     "know remember note mention mentioned realize realized realise realised admit mind out say said"
     " mean given news what think guess"
 )
+_TAKE_CLAUSES = word_set(
+    """sure certain true false possible likely unlikely afraid worried time day moment case chance
+    idea way impression feeling assumption"""
+)
 _EMBEDDED = word_set("relcl acl csubj pcomp")
 
 
@@ -31,8 +36,8 @@ def is_asserted(words: Words, start: int, verb: Word, end: int) -> bool:
     return (
         not _is_unreal(before)
         and lowered(words[end - 3 : end]) != ["in", "my", "dreams"]
-        and _stands_alone(before, verb)
-        and not _describes_noun(before, words[verb.at + 1 :])
+        and _stands_alone(before)
+        and (has_object(words, verb) or not _describes_noun(before, verb))
         and not _is_taken_back(before, words[end:])
     )
 
@@ -63,7 +68,7 @@ def _is_own_report(verb: Word, words: Words) -> bool:
     return verb.lower != "thought" and "i" in preceding and {"n't", "never"}.isdisjoint(preceding)
 
 
-def _stands_alone(before: Words, verb: Word) -> bool:
+def _stands_alone(before: Words) -> bool:
     """Tell a clause of its own from one inside a question, a noun phrase or a belief."""
     while before and (
         before[-1].lower in lexicon.ADVERBS - _OPENERS or _is_interjection(before[-1])
@@ -85,16 +90,15 @@ def _stands_alone(before: Words, verb: Word) -> bool:
         return "n't" not in window and (last.lower != "what" or "guess" in window)
     if last.is_verb or last.tag in ("IN", "TO", "WDT", "WP", "WRB"):
         return False
-    if first(before) in ("when", "whenever") and "," not in lowered(before):
-        return True
-    return verb.dep not in _EMBEDDED and not (last.tag == "JJ" and verb.dep == "ccomp")
+    return last.lower not in _TAKE_CLAUSES or first(before) in ("when", "in")
 
 
-def _describes_noun(before: Words, tail: Words) -> bool:
+def _describes_noun(before: Words, verb: Word) -> bool:
     """Spot "a class I take on Fridays", also where the parser has not."""
-    after_noun = len(before) > 4 and before[-1].tag.startswith("NN")
-    lacks_object = not tail or tail[0].is_mark or tail[0].tag == "IN"
-    return after_noun and lacks_object and any(word.tag == "DT" for word in before[-4:])
+    if not before or not before[-1].tag.startswith(("NN", "DT")):
+        return False
+    is_determined = any(word.lower in ("a", "an", "the") for word in before[-4:])
+    return verb.dep in _EMBEDDED or is_determined
 
 
 def _is_interjection(word: Word) -> bool:

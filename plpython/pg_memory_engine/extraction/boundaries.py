@@ -14,6 +14,7 @@ _MAYBE_SUBORDINATORS = word_set("so since as when while until after before where
 _SUBJECTS = word_set("i we he she they")
 _NEW_VOICE = word_set("what how do can could would any please lol haha")
 _ASIDES = (lexicon.ADVERBS - {"not"}) | word_set("including see")
+_NOMINAL = ("DT", "CD", "NN", "JJ", "PRP")
 _FINITE = ("VBP", "VBZ", "VBD", "MD")
 
 
@@ -50,6 +51,13 @@ def coordinated_verb(sentence: Words, at: int, verb: Word) -> int | None:
     return start if is_linked or agrees else None
 
 
+def has_object(sentence: Words, verb: Word) -> bool:
+    """Tell a run-on, "dogs I have three", from a relative clause, "dogs I walk on Sundays"."""
+    following = sentence[verb.at + 1 : verb.at + 2]
+    is_time = first(following) in ("last", "next", "every", "yesterday", "today")
+    return not is_time and any(word.tag.startswith(_NOMINAL) for word in following)
+
+
 def _is_adverb(word: Word) -> bool:
     return word.lower in lexicon.ADVERBS or word.lower == "no"
 
@@ -68,8 +76,11 @@ def _ends_clause(sentence: Words, word: Word, verb: Word) -> bool:
         is_complement = word.lower == "when" and previous is verb
         return not is_complement and (word.dep == "mark" or _starts_clause(rest))
     if word.lower in _SUBJECTS:
-        is_relative = previous.lower in ("that", "when") or word.head.dep == "relcl"
-        return not (is_relative or word.is_capitalised or previous is verb)
+        is_relative = word.head.dep == "relcl" and not has_object(sentence, word.head)
+        is_joined = is_relative or previous.lower in ("that", "when")
+        return not (is_joined or word.is_capitalised or previous is verb)
+    if word.lower in ("my", "its") and previous.tag.startswith("NN"):
+        return word.lower == "its" or word.head.dep == "nsubj"
     return word.lower in _NEW_VOICE and previous is not verb and _opens_question(sentence, word)
 
 

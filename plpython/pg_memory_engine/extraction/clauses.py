@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 from . import lexicon
 from .assertion import is_asserted, is_hedged
@@ -10,21 +9,12 @@ from .boundaries import clause_end, coordinated_verb
 from .lexicon import word_set
 from .parsing import Word, Words
 from .phrases import first, has_any, lowered
-from .subjects import OWNERS, Subject, Who, subject_of
+from .subjects import OWNERS, Subject, Who, only_relation, subject_of
+from .verbs import Tense, is_adverb, tense_of, verb_group
 
 _NOW = word_set("now nowadays currently instead")
 _DENIALS = lexicon.NEGATIONS | {"longer"}
 _BESIDES = word_set("also too side second sometimes occasionally weekend part additionally")
-
-
-class Tense(Enum):
-    PRESENT = auto()
-    PROGRESSIVE = auto()
-    PERFECT = auto()
-    PAST = auto()
-    FUTURE = auto()
-    ABLE = auto()
-    UNREAL = auto()
 
 
 @dataclass(frozen=True)
@@ -41,6 +31,8 @@ class Clause:
     # The clause with the adverbials that lead into it, as positions in the sentence.
     start: int
     end: int
+    # Whether its writer uses capitals, so that a word without one is no name.
+    is_cased: bool = True
 
     @property
     def verb(self) -> str:
@@ -90,12 +82,13 @@ class Clause:
         return replace(self, group=words[:1], tail=words[1:], tense=Tense.PRESENT, ended=ended)
 
 
-def find_clauses(sentence: Words, speaker: str, antecedent: Words) -> Iterator[Clause]:
-    """Yield the clauses that the speaker asserts, in order."""
+def find_clauses(sentence: Words, speaker: str, previous: Words) -> Iterator[Clause]:
+    """Yield the clauses that the speaker asserts. `previous` is the sentence before."""
     taken = 0
     for words in _subject_phrases(sentence):
+        antecedent = only_relation(sentence[: words[0].at]) or only_relation(previous)
         subject = subject_of(words, speaker, antecedent)
-        group = _verb_group(sentence, words[-1].at + 1)
+        group = verb_group(sentence, words[-1].at + 1)
         if not group or not subject.words or words[0].at < taken:
             continue
         is_thing = subject.who in (Who.BELONGING, Who.OTHER)
@@ -135,54 +128,10 @@ def _group_start(sentence: Words, noun: Word) -> int:
     """Return where the verb group of a subject begins."""
     at = noun.head.at
     while at - 1 > noun.at and (
-        sentence[at - 1].dep in ("aux", "auxpass", "neg") or _is_adverb(sentence, at - 1)
+        sentence[at - 1].dep in ("aux", "auxpass", "neg") or is_adverb(sentence, at - 1)
     ):
         at -= 1
     return at
-
-
-def _verb_group(sentence: Words, start: int, *, is_coordinated: bool = False) -> Words:
-    """Return the words from `start` through the main verb, or none if no verb comes."""
-    at = start
-    while at < len(sentence):
-        if _is_adverb(sentence, at):
-            at += 1
-        elif length := _auxiliary_length(sentence, at):
-            at += length
-        else:
-            is_verb = sentence[at].verb and (sentence[at].is_verb or at > start or is_coordinated)
-            return sentence[start : at + 1] if is_verb else []
-    return []
-
-
-def _is_adverb(sentence: Words, at: int) -> bool:
-    word = sentence[at]
-    if word.lower == "no":
-        return first(sentence[at + 1 :]) == "longer"
-    if word.lower == "since":
-        return sentence[at - 1].verb == "have"
-    return word.lower in lexicon.ADVERBS or (word.tag == "RB" and word.lower.endswith("ly"))
-
-
-def _auxiliary_length(sentence: Words, at: int) -> int:
-    """Return how many words at a position are an auxiliary: two for "used to"."""
-    word = sentence[at]
-    ahead = [other for other in sentence[at + 1 :] if not _is_adverb(sentence, other.at)]
-    if not ahead:
-        return 0
-    following = ahead[0]
-    if word.lower in ("used", "use", "going", "tend") and following.lower == "to":
-        is_infinitive = len(ahead) > 1 and ahead[1].verb == ahead[1].lower
-        return 2 if is_infinitive and (word.lower != "going" or ahead[1].tag == "VB") else 0
-    if word.verb == "be":
-        return int(following.tag == "VBG" or following.lower in ("been", "got"))
-    if word.verb == "have":
-        is_participle = following.tag in ("VBN", "VBD") and following.dep != "amod"
-        return int(is_participle or following.lower in ("been", "got"))
-    if word.verb == "do":
-        is_emphatic = word.dep == "aux" or following.lower in lexicon.STATIVE
-        return int(sentence[at + 1].lower in lexicon.NEGATIONS or is_emphatic)
-    return int(word.tag == "MD" or word.lower in ("'d", "'ll"))
 
 
 def _lead_in(sentence: Words, start: int, taken: int) -> int:
@@ -198,9 +147,7 @@ def _clause(sentence: Words, subject: Subject, group: Words, start: int) -> Clau
     said = lowered(group)
     # "I am not", "I am no longer", "I have no": the negation comes after these verbs.
     lead = 0
-    while lead < len(tail) and (
-        _is_adverb(sentence, tail[lead].at) or tail[lead].lower in _DENIALS
-    ):
+    while lead < len(tail) and (is_adverb(sentence, tail[lead].at) or tail[lead].lower in _DENIALS):
         lead += 1
     denials = [word for word in tail[:lead] if word.lower in _DENIALS]
     said += lowered(denials)
@@ -210,35 +157,11 @@ def _clause(sentence: Words, subject: Subject, group: Words, start: int) -> Clau
     over = not {"longer", "anymore"}.isdisjoint(said + lowered(tail))
     over = over or lowered(tail[-2:]) == ["any", "more"]
     formerly = "to" in said and not {"used", "use"}.isdisjoint(said)
-    tense = _tense(group)
+    tense = tense_of(group)
     if formerly:
         tense = Tense.UNREAL if negated or "still" in lowered(sentence[end:]) else Tense.PRESENT
     ended = formerly or (negated and over)
     return Clause(sentence, subject, group, tail, tense, negated and not ended, ended, start, end)
-
-
-def _tense(group: Words) -> Tense:
-    *before, verb = group
-    said = set(lowered(before))
-    helpers = {word.verb for word in before}
-    if said & {"would", "'d", "could", "should", "might", "may", "must", "almost", "nearly"}:
-        return Tense.UNREAL
-    if said & {"will", "'ll", "wo", "shall", "going"}:
-        return Tense.UNREAL if said & {"was", "were"} else Tense.FUTURE
-    if said & {"can", "ca"}:
-        return Tense.ABLE
-    if said & {"was", "were", "did", "had"}:
-        return Tense.PAST
-    if "be" in helpers and verb.lower.endswith("ing"):
-        return Tense.PROGRESSIVE
-    if helpers & {"have", "be"}:
-        return Tense.PERFECT
-    is_base = verb.lower == verb.verb and verb.verb not in lexicon.PAST_LIKE_BASE
-    is_base = is_base and not (verb.lower == "read" and said & {"recently", "just", "finally"})
-    is_present = is_base or verb.lower in ("am", "'m", "are", "'re", "'ve", "ai") or "do" in helpers
-    if is_present or (verb.lower.endswith("s") and verb.lower != "was"):
-        return Tense.PRESENT
-    return Tense.UNREAL if verb.is_gerund else Tense.PAST
 
 
 def _with_coordinated(clause: Clause) -> Iterator[Clause]:
@@ -248,7 +171,7 @@ def _with_coordinated(clause: Clause) -> Iterator[Clause]:
     if clause.verb in lexicon.IDLE_VERBS and clause.tense is Tense.PROGRESSIVE:
         return
     while (start := coordinated_verb(sentence, clause.end, clause.group[-1])) is not None:
-        group = _verb_group(sentence, start, is_coordinated=True)
+        group = verb_group(sentence, start, is_coordinated=True)
         if not group or (clause.subject.who is Who.SPEAKER and has_any(group, {"is", "has"})):
             return
         shared = clause.group[:-1] if _shares_auxiliaries(clause, group) else []

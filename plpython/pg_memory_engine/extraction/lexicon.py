@@ -18,8 +18,11 @@ def by_phrase(**predicates: str) -> dict[str, str]:
 
 # Grammar
 
-NEGATIONS = word_set("not n't never no neither rarely seldom hardly barely")
-ADVERBS = (NEGATIONS - {"no"}) | word_set(
+NEGATIONS = word_set("not n't never no neither")
+# Neither a yes nor a no.
+SELDOM = word_set("rarely seldom hardly barely")
+ADVERBS = SELDOM | (NEGATIONS - {"no"})
+ADVERBS |= word_set(
     """absolutely actually all almost already also always basically both certainly completely
     currently definitely especially even eventually ever extremely fairly finally frequently
     generally genuinely happily honestly incredibly just kinda lately literally longer mainly mostly

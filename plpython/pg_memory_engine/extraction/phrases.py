@@ -14,7 +14,7 @@ MAX_OBJECT_WORDS = 12
 
 _SEPARATORS = word_set(", and or nor &")
 _AFTER_CORE = lexicon.PREPOSITIONS | word_set("called named that who which when every each i we ,")
-_DANGLING = lexicon.PREPOSITIONS - word_set("out up off around outside") | _SEPARATORS
+_DANGLING = lexicon.PREPOSITIONS - word_set("out up off around outside along") | _SEPARATORS
 _DANGLING |= word_set("a an the my our just only so very")
 _KEPT_MARKS = word_set("+ ++ # % $")
 _SPELLS = word_set("sprint quarter semester term season release mon tue tues wed thu thurs fri")
@@ -108,9 +108,9 @@ def items(words: Words) -> list[Words]:
 
 
 def _separates(left: Words, rest: Words) -> bool:
-    right = cut(rest[1:], _SEPARATORS)[0]
+    right = cut(trim(rest[2:] if first(rest[1:]) in _SEPARATORS else rest[1:]), _SEPARATORS)[0]
     if not left or not right:
-        return not left or first(rest) == ","
+        return not left
     if f"{left[-1].lower} {right[0].lower}" in lexicon.FIXED_PAIRS:
         return False
     is_adjective = left[-1].tag in ("JJ", "JJR") and right[0].tag in ("JJ", "JJR", "RBR", "VBG")
@@ -123,7 +123,9 @@ def _separates(left: Words, rest: Words) -> bool:
     leads_with_verb = len(left) > 1 and (left[0].is_gerund or first(left) == "to")
     if len(core(left)) == len(left) and not leads_with_verb:
         return True
-    if left[0].is_gerund and right[0].is_gerund:
+    link = first(left[len(core(left)) :])
+    is_parallel = link in lexicon.PREPOSITIONS and link == first(right[len(core(right)) :])
+    if is_parallel or (left[0].is_gerund and right[0].is_gerund):
         return True
     if has_any(left, _SEPARATORS) or not (leads_with_verb or right[0].tag in ("DT", "CD", "PRP$")):
         return False

@@ -3,27 +3,28 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from ..dates import Period, find_periods
+from ..dates import Period
 from . import lexicon
 from .claims import Claim, claim
-from .clauses import Clause, Tense
+from .clauses import Clause
 from .lexicon import word_set
-from .parsing import Words
-from .phrases import first, has_any, head, text_of, trim
+from .phrases import first, has_any, head, trim
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
 from .rules.events import read_event
+from .rules.introductions import read_introductions
 from .rules.states import read_state
-from .subjects import OWNERS, Who, named_relation, split_name
+from .subjects import Who
+from .timing import is_long_ago, period_of, without_date
+from .verbs import Tense
 from .worth import is_concrete
 
 # "I quit my job" may be about any job, once it is longer ago than this.
 _RECENT = timedelta(days=100)
 _UNTIL_NOW = word_set("always since forever")
 _SCHEDULED = word_set("start have leave fly arrive return")
-_BEFORE_DATE = word_set("on in at about around back over of exactly almost nearly")
+_DURATIONS = lexicon.TIME_UNITS | word_set("long life time")
 _FOR_NOW = word_set("today tonight tomorrow temporarily")
-_LONG_AGO = word_set("kid child teenager teen childhood young younger little once originally")
 _ABOUT_STRANGERS = word_set("lives_in lives_in_country works_at works_as allergic_to")
 _HISTORY = word_set("born_in was comes_from grew_up graduated_from studied studied_at")
 _JOINT = word_set(
@@ -39,29 +40,11 @@ def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period 
     if clause.tense is Tense.UNREAL:
         return [], None
     is_past = clause.tense in (Tense.PAST, Tense.PERFECT) or clause.has("been") or clause.ended
-    period = _period(clause, said_at, future=not is_past)
+    period = period_of(clause, said_at, future=not is_past)
     found = _by_subject(clause, period, said_at)
     if period and period.start < said_at - _RECENT:
         found = [each for each in found if each.object or each.predicate != "works_at"]
-    return found + _introductions(clause), period
-
-
-def _period(clause: Clause, said_at: datetime, *, future: bool) -> Period | None:
-    """Return the clause's first date, with its span as offsets in the sentence."""
-    words = clause.words
-    for period in find_periods(text_of(words), said_at, future):
-        start, end = (words[0].offset + offset for offset in period.span)
-        before = [word for word in words if word.offset < start]
-        following = [word for word in words if word.offset >= end]
-        if not _describes_noun(before, following):
-            return period._replace(span=(start, end))
-    return None
-
-
-def _describes_noun(before: Words, following: Words) -> bool:
-    """Spot the date words of "the Sunday market" and "on Friday evenings"."""
-    is_recurring = first(following) in ("mornings", "afternoons", "evenings", "nights")
-    return is_recurring or first(before[-1:]) in ("a", "an", "the", "my", "our", "every")
+    return found + read_introductions(clause), period
 
 
 def _by_subject(clause: Clause, period: Period | None, said_at: datetime) -> list[Claim]:
@@ -110,12 +93,12 @@ def _about_relation(clause: Clause, found: list[Claim]) -> list[Claim]:
 
 
 def _by_tense(clause: Clause, period: Period | None, said_at: datetime) -> list[Claim]:
-    undated = replace(clause, tail=_without_date(clause.tail, period))
+    undated = replace(clause, tail=without_date(clause.tail, period))
     dated = period is not None
     upcoming = period is not None and period.end > said_at and not clause.has("since")
     match clause.tense:
         case Tense.PRESENT if clause.ended:
-            return [] if _is_long_ago(clause) else read_state(undated)
+            return [] if is_long_ago(clause) else read_state(undated)
         case Tense.PRESENT if upcoming and _is_scheduled(clause):
             return read_event(undated, dated=True, changed=False)
         case Tense.PRESENT:
@@ -144,7 +127,7 @@ def _past(clause: Clause, *, dated: bool) -> list[Claim]:
     if not clause.affirmed:
         return []
     found = read_change(clause)
-    if _is_long_ago(clause):
+    if is_long_ago(clause):
         found = [each for each in found if each.predicate in _HISTORY]
     if found and all(each.predicate in _HISTORY for each in found) and not dated:
         return found
@@ -186,50 +169,6 @@ def _still_holds(clause: Clause) -> bool:
     is_stative = clause.verb in lexicon.LASTING_ACTIVITIES or clause.verb in lexicon.STATIVE
     if clause.verb == "be" and first(trim(clause.tail)) == "to":
         return False
-    has_lasted = has_any(clause.tail, {"for"}) and clause.says(
-        lexicon.TIME_UNITS | {"long", "life", "time"}
-    )
+    has_lasted = has_any(clause.tail, {"for"}) and clause.says(_DURATIONS)
     onward = clause.sentence[clause.group[0].at : clause.end + 1]
     return is_stative and (has_lasted or has_any(onward, _UNTIL_NOW))
-
-
-def _is_long_ago(clause: Clause) -> bool:
-    """Spot "as a child" and "when I was five", on either side of the clause."""
-    before, rest = clause.sentence[: clause.start], clause.sentence[clause.end :]
-    when = first(rest) == "when" or first(before) == "when"
-    return (when and has_any(before + rest, {"was", "were"})) or (
-        clause.says(_LONG_AGO) and (clause.has("as a") or clause.has("once"))
-    )
-
-
-def _without_date(words: Words, period: Period | None) -> Words:
-    if period is None:
-        return words
-    start, end = period.span
-    kept = [word for word in words if not start <= word.offset < end]
-    before = [word for word in kept if word.offset < start]
-    while before and before[-1].lower in _BEFORE_DATE:
-        before.pop()
-    return before + [word for word in kept if word.offset >= end]
-
-
-def _introductions(clause: Clause) -> list[Claim]:
-    """Read what a clause takes for granted: "my dog Rex", "as a nurse, I"."""
-    if clause.tense is Tense.PAST or not clause.affirmed:
-        return []
-    found = []
-    words = clause.words
-    for at, word in enumerate(words):
-        if word.lower in OWNERS:
-            role, name = split_name([w for w in words[at + 1 : at + 4] if w.text != ","][:2])
-            if name and name[0].is_capitalised and first(words[at + 3 :]) != "'s":
-                owned = named_relation(text_of(role), text_of(name))
-                found.append(Claim("has", owned, of_speaker=True))
-    lead = trim(clause.sentence[clause.start : clause.subject.words[0].at])
-    is_role = first(lead) == "as" and first(lead[1:]) in ("a", "an")
-    if is_role and clause.subject.who is Who.SPEAKER and not has_any(lead, _LONG_AGO):
-        kinds = lexicon.OCCUPATIONS | lexicon.DIETS | lexicon.STUDENTS | lexicon.RELATIONS
-        if head(lead[1:]) in kinds and not clause.ended:
-            am = replace(clause.group[-1], text="am")
-            found += read_state(replace(clause, group=[am], tail=lead[1:]))
-    return found

@@ -72,10 +72,9 @@ def _relational(clause: Clause, words: Words) -> list[Claim] | None:
     """Read "allergic to nuts", "into jazz", "a big fan of jazz"."""
     for at in range(min(len(words), 2)):
         if predicate := _RELATIONAL.get(" ".join(lowered(words[at : at + 2]))):
-            rest = words[at + 2 :]
-            return (
-                like(clause, rest) if predicate == "likes" else claim_each(clause, predicate, rest)
-            )
+            if predicate == "likes":
+                return like(clause, words[at + 2 :])
+            return claim_each(clause, predicate, words[at + 2 :])
     if lowered(words[:2]) == ["interested", "in"]:
         # More often it picks from what was just offered: "I'm interested in the second course."
         is_topic = clause.is_terse and all(_is_topic(item) for item in items(words[2:]))
@@ -94,10 +93,8 @@ def _relational(clause: Clause, words: Words) -> list[Claim] | None:
 
 def _is_topic(words: Words) -> bool:
     is_plain = len(words) <= 2 and words[0].tag != "DT" and not has_capital(words)
-    is_request = words[0].is_gerund and (
-        words[1:] or words[0].verb in lexicon.IDLE_VERBS | {"learn"}
-    )
-    return is_plain and not is_request
+    is_pastime = len(words) == 1 and words[0].verb not in lexicon.IDLE_VERBS | {"learn"}
+    return is_plain and (is_pastime or not words[0].is_gerund)
 
 
 def _located(clause: Clause, words: Words) -> list[Claim] | None:
@@ -150,7 +147,7 @@ def naming(clause: Clause, name: Words) -> list[Claim]:
 
 
 def _complement(clause: Clause, words: Words) -> list[Claim]:
-    if first(words) in ("kind", "sort", "more") and lowered(words[1:3])[:1] == ["of"]:
+    if first(words) in ("kind", "sort", "more") and first(words[1:]) == "of":
         words = words[2:] or words
     whole = _relational(clause, words) or _located(clause, words)
     if whole is not None:
@@ -161,7 +158,8 @@ def _complement(clause: Clause, words: Words) -> list[Claim]:
         return _role(clause, words)
     if lowered(words[:2]) == ["part", "of"]:
         return claim(clause, "belongs_to", words[2:])
-    if clause.is_terse and first(words[1:]) == "of" and base_form(words[0].lower, "noun"):
+    is_noun = first(words[1:]) == "of" or (len(words) == 1 and words[0].tag == "NNS")
+    if clause.is_terse and is_noun and base_form(words[0].lower, "noun"):
         return _role(clause, words)
     return _trait(clause, words)
 
@@ -187,9 +185,7 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
     noun = head(words)
     if noun in lexicon.MOODS or has_any(words[:2], {"bit", "little", "tad"}):
         return _trait(clause, words[2:])
-    if first(words) == "my" and noun not in lexicon.RELATIONS:
-        return []
-    if noun in lexicon.TIME_UNITS:
+    if noun in lexicon.TIME_UNITS or (first(words) == "my" and noun not in lexicon.RELATIONS):
         return []
     if noun in lexicon.DIETS:
         return literal(clause, "diet", noun)
@@ -207,7 +203,7 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
             name, role = [], words
         named = work.employer(clause, name) if clause.affirmed else []
         return work.roles(clause, role) + named + found
-    if first(words) == "the" and len(core(words)) == len(words) and words[1:2] != words[-1:]:
+    if first(words) == "the" and len(core(words)) == len(words) and len(words) > 2:
         return claim(clause, "is", words) if words[1].tag == "JJS" else []
     ended = endings(["works_as"], words) if clause.ended else []
     return claim(clause, "is", role if home else words) + ended + found

@@ -95,6 +95,8 @@ def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
         return naming(clause, value)
     if label in _DETAILS:
         return _detail(clause, _DETAILS[label], value)
+    if noun in ("job", "work", "career") and first(value) == "in":
+        return claim(clause, "works_in", value[1:])
     if noun in ("job", "role", "office") and first(value) in ("at", "with", "as"):
         name = work.employer_in(value, work.AT | {"with"}) if noun != "office" else []
         return work.employer(clause, name) + work.employment(clause, value)

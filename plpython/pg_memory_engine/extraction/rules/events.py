@@ -2,9 +2,10 @@
 
 from .. import lexicon
 from ..claims import Claim
-from ..clauses import Clause, Tense
+from ..clauses import Clause
 from ..lexicon import word_set
 from ..phrases import first, has_any, head, shortened, text_of, trim
+from ..verbs import Tense
 from ..worth import is_informative
 
 _RECENT = word_set("just recently finally lately")

@@ -18,12 +18,14 @@ _PASTIMES = word_set(
     violin drum holiday weather dark night star band show book series game news internet
     occasional"""
 )
+_ORDINALS = word_set("first second third last other")
 _PLEASING = word_set("fascinating relaxing fun therapeutic calming")
 _EMPHASIS = word_set("new current absolute all time - very personal most")
 
 
 def like(clause: Clause, tail: Words) -> list[Claim]:
-    is_remark = first(tail) == "the" and not _is_general(tail)
+    may_be_name = not clause.is_cased and clause.is_terse and not has_any(tail, _ORDINALS)
+    is_remark = first(tail) == "the" and not (may_be_name or _is_general(tail))
     return [] if is_remark else claim_each(clause, "likes", tail)
 
 

@@ -48,7 +48,8 @@ def employer_in(words: Words, markers: frozenset[str] = AT) -> Words:
 def _may_employ(words: Words) -> bool:
     """Rule out "at night", "at nine", "at the Leeds office" and "for my exams"."""
     noun = head(words)
-    if noun in _NOT_EMPLOYERS and not core(words)[-1].is_capitalised:
+    is_institution = noun == "home" and first(words) == "a"
+    if noun in _NOT_EMPLOYERS and not (is_institution or core(words)[-1].is_capitalised):
         return False
     if noun == "office" and first(words) in ("the", "our", "my"):
         return has_any(words, {"post", "tax", "patent"})

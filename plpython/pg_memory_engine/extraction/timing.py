@@ -1,0 +1,50 @@
+"""Find when a clause says that something happened."""
+
+from datetime import datetime
+
+from ..dates import Period, find_periods
+from .clauses import Clause
+from .lexicon import word_set
+from .parsing import Words
+from .phrases import first, has_any, text_of
+
+_BEFORE_DATE = word_set("on in at about around back over of exactly almost nearly")
+_LONG_AGO = word_set("kid child teenager teen childhood young younger little once originally")
+
+
+def period_of(clause: Clause, said_at: datetime, *, future: bool) -> Period | None:
+    """Return the clause's first date, with its span as offsets in the sentence."""
+    words = clause.words
+    for period in find_periods(text_of(words), said_at, future):
+        start, end = (words[0].offset + offset for offset in period.span)
+        before = [word for word in words if word.offset < start]
+        following = [word for word in words if word.offset >= end]
+        if not _describes_noun(before, following):
+            return period._replace(span=(start, end))
+    return None
+
+
+def _describes_noun(before: Words, following: Words) -> bool:
+    """Spot the date words of "the Sunday market" and "on Friday evenings"."""
+    is_recurring = first(following) in ("mornings", "afternoons", "evenings", "nights")
+    return is_recurring or first(before[-1:]) in ("a", "an", "the", "my", "our", "every")
+
+
+def without_date(words: Words, period: Period | None) -> Words:
+    if period is None:
+        return words
+    start, end = period.span
+    kept = [word for word in words if not start <= word.offset < end]
+    before = [word for word in kept if word.offset < start]
+    while before and before[-1].lower in _BEFORE_DATE:
+        before.pop()
+    return before + [word for word in kept if word.offset >= end]
+
+
+def is_long_ago(clause: Clause) -> bool:
+    """Spot "as a child" and "when I was five", on either side of the clause."""
+    before, rest = clause.sentence[: clause.start], clause.sentence[clause.end :]
+    when = first(rest) == "when" or first(before) == "when"
+    return (when and has_any(before + rest, {"was", "were"})) or (
+        clause.says(_LONG_AGO) and (clause.has("as a") or clause.has("once"))
+    )

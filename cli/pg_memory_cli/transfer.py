@@ -117,6 +117,8 @@ def _writing(path: Path | None) -> Iterator[IO[bytes]]:
     elif path.exists() and not path.is_file():
         with path.open("wb") as device:
             yield device
+    elif not path.parent.is_dir():
+        raise CommandError(f"there is no folder {path.parent}")
     else:
         path = path.resolve()
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:

@@ -89,7 +89,8 @@ DECLARE
     taken CONSTANT regclass := to_regclass('agent_memory.memory');
 BEGIN
     IF taken IS NOT NULL AND NOT EXISTS (
-        SELECT FROM pg_rewrite AS r JOIN pg_depend AS d ON (d.classid, d.objid) = (r.tableoid, r.oid)
+        SELECT FROM pg_rewrite AS r
+        JOIN pg_depend AS d ON (d.classid, d.objid) = (r.tableoid, r.oid)
         WHERE r.ev_class = taken AND d.refobjid = 'memory.chunks'::regclass
     ) THEN
         RAISE duplicate_table USING

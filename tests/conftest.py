@@ -1,6 +1,7 @@
 """Each run has a cluster of its own, and each test a fresh copy of an installed database."""
 
 import os
+import signal
 import uuid
 import warnings
 from contextlib import ExitStack
@@ -11,6 +12,11 @@ from pytest_postgresql import factories
 
 from pg_memory_cli.embedded.server import PORT, SUPERUSER
 from tests import cluster
+
+
+def pytest_configure():
+    # Servers outlive the process that started them, so a terminated run must still tear down.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -57,11 +57,13 @@ END;
 CREATE OR REPLACE FUNCTION memory_private.sayings_of(tenant text, memory_id bigint)
 RETURNS SETOF memory_private.statement LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT said.* FROM memory_private.founder_of(tenant, memory_id) AS founder, LATERAL (
-        SELECT s.* FROM memory_private.statement AS s
-        WHERE s.family = founder.family AND s.slot = founder.slot AND s.said_at >= founder.said_at
-        OFFSET 0
-    ) AS said
+    SELECT said.* FROM memory_private.founder_of(tenant, memory_id) AS founder,
+        LATERAL (
+            SELECT s.* FROM memory_private.statement AS s
+            WHERE
+                s.family = founder.family AND s.slot = founder.slot AND s.said_at >= founder.said_at
+            OFFSET 0
+        ) AS said
     WHERE said.fact_id = memory_id AND said.effect = 'states';
 END;
 

@@ -161,7 +161,7 @@ BEGIN ATOMIC
         min(coalesce((w.said).fact_id, 0)) FILTER (WHERE NOT w.closes)
         = max((w.said).fact_id) FILTER (WHERE NOT w.closes) AS is_linked,
         array_agg((w.said).id) FILTER (WHERE NOT w.closes) AS statement_ids,
-        array_agg(DISTINCT (w.said).turn_id)
+        array_agg(DISTINCT (w.said).turn_id)  -- noqa: CP03, LT01, LT06
         FILTER (WHERE NOT w.closes AND (w.said).turn_id IS NOT NULL) AS turn_ids
     FROM memory_private.walk(wanted_family, wanted_slot, known_at, since, resumed, last_ended) AS w
     GROUP BY (w.held).founder;

@@ -114,7 +114,8 @@ BEGIN
         IF derived.digest IS NULL OR derived.part > 1 THEN
             span.id := nextval('memory_private.ids');
             PERFORM memory_private.store_fact(tenant, span);
-        ELSIF NOT span.is_linked OR derived.digest <> memory_private.span_digest(span) THEN
+        ELSIF NOT span.is_linked OR derived.digest <> memory_private.span_digest(span)
+            OR coalesce(span.turn_ids, '{}') <> memory_private.sources_of(tenant, span.id) THEN
             DELETE FROM memory_private.source AS s
             WHERE s.namespace = tenant AND s.memory_id = span.id
                 AND s.turn_id NOT IN (SELECT unnest(span.turn_ids));

@@ -170,7 +170,7 @@ CREATE TABLE memory_private.mention (
     namespace text COLLATE "C" NOT NULL,
     entity_key text COLLATE "C" NOT NULL,
     agent text COLLATE "C" NOT NULL,
-    is_fact boolean NOT NULL DEFAULT false,
+    is_fact boolean NOT NULL DEFAULT FALSE,
     name text NOT NULL,
     PRIMARY KEY (namespace, entity_key, is_fact, occurred_at, memory_id)
 );

@@ -144,6 +144,17 @@ def test_erasure_in_flight(ana, db, connect, traces, scope):
     assert (traces(), ana.held()) == (set(), ["tea"] if scope == "event" else [])
 
 
+def test_recall_that_commits_after_the_erasure_is_redacted_by_maintenance(ana, connect, traces):
+    event = ana.speak(f"The word is {WORD}")
+    reader = Person(connect(autocommit=False))
+    assert reader.recall(WORD)
+    ana.forget_event(event)
+    reader.db.commit()
+    assert traces() == {"recall_log"}
+    ana.maintain()
+    assert traces() == set()
+
+
 def test_forgotten_fact_and_episode_are_not_derived_again(ana):
     ana.speak("uses = Redis; likes = Redis; likes = tea", day(0))
     ana.consolidate()

@@ -54,9 +54,10 @@ SELECT
         'memory_id', n.id, 'memory_kind', n.kind, 'agent', n.agent, 'event_ids', n.event_ids
     ) AS metadata,
     n.vector AS embedding,
+    -- Before its copy: a condition passes below a window only on the first column of its value.
+    n.namespace,
     n.namespace AS source,
     n.recorded_at AS created_at,
-    n.namespace,
     n.doc_id AS session_id,
     n.tier,
     CASE WHEN n.is_episode THEN 'episode' ELSE 'fact' END AS kind,

@@ -74,6 +74,12 @@ def test_the_view_and_the_reader_follow_a_session_through_its_tiers(db, dsn, mem
     assert list(read_pre_chunked(dsn, namespace="ana", session_ids=["other"])) == []
 
 
+def test_reading_one_namespace_does_not_read_the_others(db):
+    plan = db.execute("EXPLAIN SELECT * FROM memory.chunks WHERE namespace = 'ana'").fetchall()
+    steps = "\n".join(line for (line,) in plan).split("->")
+    assert any(" on item i " in step and "'ana'" in step for step in steps)
+
+
 def test_the_view_is_opt_in_and_never_replaces_a_table(db, memory):
     for enabled in True, True, False, False:
         memory.set_chunkshop_view(enabled)

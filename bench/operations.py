@@ -80,9 +80,7 @@ def time_staging(name, dsn, busy):
             seconds.append(time.perf_counter() - start)
             time.sleep(0.02)
     cuts = statistics.quantiles(seconds, n=100)
-    print(
-        f"  {name}: p50 {cuts[49] * 1000:.1f} ms, p99 {cuts[98] * 1000:.1f} ms, {len(seconds)} calls"
-    )
+    print(f"  {name}: p50 {cuts[49] * 1000:.1f} ms, p99 {cuts[98] * 1000:.1f} ms")
 
 
 def staging(dsn, conversations):
@@ -157,9 +155,7 @@ def bloat(dsn, conversations):
             _, tables, indexes = zip(*db.execute(SIZES), strict=True)
             sizes.append((sum(tables), sum(indexes)))
             if n % 4 == 3:
-                print(
-                    f"  round {n + 1}: tables {sum(tables) >> 10} kB, indexes {sum(indexes) >> 10} kB"
-                )
+                print(f"  {n + 1}: tables {sum(tables) >> 10} kB, indexes {sum(indexes) >> 10} kB")
     assert sum(sizes[-1]) <= MOST_GROWTH * sum(sizes[CHURN_ROUNDS // 2 - 1])
 
 

@@ -206,6 +206,18 @@ def test_a_date_in_the_query_finds_what_was_said_then_or_about_then():
     assert ids(memories, "What did I bake in December 2023?")[2] == 3
 
 
+def test_a_date_outweighs_small_differences_among_a_few_like_turns():
+    memories = [
+        memory(id, f"I cooked {dish}.", thread=dish, occurred_at=NOW - age * DAY, cosine=cosine)
+        for id, dish, age, cosine in [
+            (1, "rice", 21, 0.55),
+            (2, "dal", 11, 0.61),
+            (3, "eel", 1, 0.5),
+        ]
+    ]
+    assert ids(memories, "What did I cook yesterday?")[0] == 3
+
+
 @pytest.mark.parametrize("kind", ["fact", "document"])
 def test_a_memory_outside_any_conversation_competes_with_turns(kind):
     close = memory(2, "I was out on the water last week with Rui.", thread="chat-5", cosine=0.45)
@@ -220,6 +232,14 @@ def test_a_fact_and_its_turn_take_one_row_and_the_better_match_shows(cosine, sho
     found = ids([*chatter(30), turn, derived], "Where do I live?")
     assert found[0] == shown
     assert 3 - shown not in found
+
+
+@pytest.mark.parametrize(("kind", "lifted"), [("fact", True), ("event", False)])
+def test_a_fact_lifts_its_turn_and_an_event_does_not(kind, lifted):
+    turns = [*chatter(200), memory(1, "Porto it is, then!", cosine=0.05)]
+    derived = fact(2, "The user lives in Porto.", anchor=1, cosine=0.8) | {"kind": kind}
+    found = ids([*turns, derived], "Where do I live?")
+    assert found[0] == 2 if lifted else found == ids(turns, "Where do I live?")
 
 
 def test_an_episode_gives_way_to_a_turn_of_its_own():

@@ -11,7 +11,9 @@ from pg_memory_engine.search.query import Query
 _SHORT_QUERY_TERMS = 7
 _MOST_LEAN = 0.5
 _CONVINCING_SHARE = 0.3  # Of BM25's limit. Each term once, in an average passage, gives 0.45.
-_LEAST_COSINE_SPREAD = 0.05  # Keeps noise among near-equal cosines from filling the scale.
+# Keep noise among near-equal cosines from filling the scale. A few rows may well all be alike.
+_LEAST_SPREAD = 0.05
+_LEAST_SPREAD_OF_FEW = 0.2
 
 
 class Match:
@@ -50,4 +52,5 @@ def _meaning(pool: Pool, words: Floats) -> Floats:
     missing = np.isnan(pool.cosines)
     cosines, credit = np.where(missing, 0.0, pool.cosines), pool.credit * ~missing
     above = cosines - cosines @ credit / (credit.sum() or 1.0)
-    return np.where(missing, words, above / max(_highest(above * credit), _LEAST_COSINE_SPREAD))
+    least = _LEAST_SPREAD + _LEAST_SPREAD_OF_FEW * pool.smallness
+    return np.where(missing, words, above / max(_highest(above * credit), least))

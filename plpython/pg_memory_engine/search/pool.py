@@ -16,6 +16,7 @@ _LONGEST_PAUSE = 6 * HOUR  # After it a session that never ends counts as a new 
 # A fact can put its turn in plainer words, so it counts for most of a passage. An event only
 # shortens its turn: counting it would favour whichever turns happened to parse.
 _FACT_CREDIT = 0.8
+_FEW_ITEMS = 10
 _BYTES = np.dtype((np.void, TRAITS.itemsize))  # Copies faster than a record, field by field.
 
 
@@ -35,7 +36,7 @@ class Pool:
 
     An item is what takes one row of an answer: a memory, with the statements drawn from it if it is
     a turn. Item `i` has the passages from `starts[i]` to `starts[i + 1]`, its own first. `credit`
-    is how much each passage counts towards its item.
+    is how much each passage counts towards its item. `smallness` falls from 1 to 0 as items grow.
     """
 
     def __init__(self, found: Found) -> None:
@@ -46,6 +47,7 @@ class Pool:
         self.starts, self.item_of = runs(changes(owners))
         self.size = len(self.starts)
         self.items = self.passages if self.size == len(order) else take(self.passages, self.starts)
+        self.smallness = _FEW_ITEMS / (_FEW_ITEMS + self.size)
         self.credit = self._credit(owners)
 
         thread, kind = self.items["thread"], self.items["kind"]

@@ -24,7 +24,6 @@ Signals = dict[str, Floats | Flags]
 _DAY = 24
 _MOST_PERIODS = 4
 _MOST_EXACT_ROWS = 3
-_SMALL_POOL = 10
 _COLUMN = {name: column for column, name in enumerate(SHAPE)}
 _COUNTS = np.arange(256.0)
 _SOME = _COUNTS / (_COUNTS + 1)  # One makes most of the difference.
@@ -187,7 +186,7 @@ def _shape(pool: Pool, query: Query) -> Signals:
     Among a handful of items the match decides, so these signals fade.
     """
     shape = dict(zip(SHAPE, pool.items["shape"].T, strict=True))
-    trust = pool.size / (pool.size + _SMALL_POOL)
+    trust = 1 - pool.smallness
     from_person = ((pool.items["role"] == USER) & (pool.items["kind"] == TURN)) * trust
     names = _SOME.take(shape["names"])
     signals: Signals = {

@@ -58,7 +58,7 @@ bench: setup
 	$(BIN)/python -m bench $(DATA) $(if $(ONLY),--only $(ONLY)) $(OPTIONS)
 
 bench-peers: setup
-	$(BIN)/python -m bench.peers $(DATA)
+	$(BIN)/python -m bench.peers $(DATA) $(OPTIONS)
 
 # `make soak OPTIONS=--help` lists the options.
 soak: setup

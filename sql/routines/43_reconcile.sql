@@ -69,10 +69,14 @@ BEGIN
         tenant, span.id, span.slot, said.id, span.holding, span.closer,
         coalesce(span.effective_to, 'infinity'),
         CASE WHEN span.closer IS NOT NULL THEN clock_timestamp() END, span.confidence, span.sayings,
-        -- About the speaker first, then what identifies them, then what matters or was said often.
+        -- About the speaker first, then what identifies them or bears on every answer, then what
+        -- the vocabulary knows, and what matters or was said often.
         CASE WHEN span.closer IS NULL AND said.kind IN ('fact', 'preference') THEN
             2 * coalesce(lower(said.subject) IN ('user', lower(turn.speaker)), true)::integer
-            + 0.5 * said.single_valued::integer + span.importance * span.confidence
+            + 0.5 * coalesce(said.single_valued OR said.extractor = 'remember'
+                OR said.predicate IN ('allergic_to', 'prefers'), false)::integer
+            + 0.3 * EXISTS (SELECT FROM memory.predicates AS p WHERE p.name = said.predicate)::int
+            + span.importance * span.confidence
             + 0.2 * ln(span.sayings)
         END,
         memory_private.span_digest(span)

@@ -2,7 +2,7 @@
 -- the edition that it replaced. Publishing changes two rows, which makes the switch atomic.
 
 CREATE OR REPLACE FUNCTION memory_private.retire_editions(
-    tenant text, ids bigint [], since timestamptz
+    tenant text, ids bigint[], since timestamptz
 ) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM memory_private.drop_tasks(tenant, '{split,publish}', ids);

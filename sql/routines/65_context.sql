@@ -1,6 +1,6 @@
 -- The turns behind a derived memory and, for a fact, the words in them that it restates.
 CREATE OR REPLACE FUNCTION memory_private.restated_by(tenant text, derived_id bigint)
-RETURNS TABLE (turns bigint [], span text) LANGUAGE sql STABLE
+RETURNS TABLE (turns bigint[], span text) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT
         ARRAY(
@@ -12,8 +12,8 @@ END;
 
 -- A fact that was recalled gives way to the short turn that said it, whose words hold more.
 CREATE OR REPLACE FUNCTION memory_private.in_own_words(
-    s memory_private.scope, filter jsonb, hits memory_private.hit []
-) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    s memory_private.scope, filter jsonb, hits memory_private.hit[]
+) RETURNS memory_private.hit[] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN ARRAY(
         SELECT best.hit FROM (
@@ -37,7 +37,7 @@ $$;
 
 -- What the engine may put into a prompt, by section. A text is cut to just more than could fit.
 CREATE OR REPLACE FUNCTION memory_private.context_entries(
-    s memory_private.scope, session text, hits memory_private.hit [], most integer
+    s memory_private.scope, session text, hits memory_private.hit[], most integer
 ) RETURNS text LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     tenant CONSTANT text := s.namespace;
@@ -54,7 +54,7 @@ BEGIN
             memory_private.restated_by(tenant, f.id) AS origin
         WHERE f.namespace = tenant AND f.standing IS NOT NULL AND (
             i.agent = s.agent OR (i.agent = 'shared' AND memory_private.may_show(s, i)))
-        ORDER BY f.standing DESC, f.id DESC LIMIT 4 + most / 80
+        ORDER BY f.standing DESC, f.id DESC LIMIT 4 + most / 100
     ) AS entry;
 
     SELECT json_agg(entry) INTO recalled FROM (
@@ -125,7 +125,7 @@ DECLARE
         WHERE latest.kind = 'turn' AND latest.content = question);
     hits CONSTANT memory_private.hit[] := memory_private.in_own_words(
         everything, filter, memory_private.search(
-            tenant, question, least(7 + most / 80, 1000), NULL, agent, NULL, filter, NULL,
+            tenant, question, least(7 + most / 100, 1000), NULL, agent, NULL, filter, NULL,
             'default', NULL, asked));
     packed record;
 BEGIN

@@ -35,9 +35,9 @@ CREATE OR REPLACE FUNCTION memory_private.answers_to(logged memory_private.recal
 RETURNS SETOF memory_private.item LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT linked.* FROM (
-        SELECT i.* FROM memory_private.item AS i WHERE i.recall_id = logged.id OFFSET 0
+        SELECT i.* FROM memory_private.item AS i WHERE i.recall_id = (logged).id OFFSET 0
     ) AS linked
-    WHERE linked.namespace = logged.namespace;
+    WHERE linked.namespace = (logged).namespace;
 END;
 
 CREATE OR REPLACE FUNCTION memory.used_by(namespace text, id bigint) RETURNS SETOF memory.answer
@@ -147,12 +147,12 @@ SELECT
     greatest(a.accessed_at, (
         SELECT max(l.asked_at) FROM memory_private.recall_log AS l WHERE l.memory_ids @> ARRAY[i.id]
     )) AS last_accessed_at,
-    CASE WHEN i.kind = 'turn' THEN ARRAY[i.event_id] ELSE ARRAY(
+    CASE WHEN i.kind = 'turn' THEN ARRAY[i.event_id] ELSE array(
         SELECT turn.event_id FROM memory_private.source AS x
         INNER JOIN memory_private.item AS turn
             ON x.namespace = turn.namespace AND x.turn_id = turn.id
         WHERE x.namespace = i.namespace AND x.memory_id = i.id
-        ORDER BY turn.occurred_at, turn.seq, turn.event_id
+        ORDER BY turn.occurred_at, turn.seq, turn.event_id  -- noqa: RF01
     ) END AS event_ids,
     coalesce(e.metadata || jsonb_build_object('position', i.seq), i.metadata) AS metadata,
     i.role,

@@ -74,7 +74,8 @@ DECLARE
         (SELECT count(*) FROM memory_private.task AS t WHERE t.step IN ('embed', 'embed_bulk'));
 BEGIN
     RETURN (spec ->> 'name') || CASE
-        WHEN waiting > 0 THEN format(' (%s of %s passages embedded)', total - waiting, total) ELSE ''
+        WHEN waiting > 0 THEN format(' (%s of %s passages embedded)', total - waiting, total)
+        ELSE ''
     END;
 END
 $$;

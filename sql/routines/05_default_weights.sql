@@ -23,7 +23,7 @@ RETURN '{
     "opens": 0.093,
     "substance": 0.022,
     "asks": -0.04,
-    "personal": 0.061,
+    "personal": 0.06,
     "past": 0.039,
     "specific": 0.055,
     "episode": -0.15,

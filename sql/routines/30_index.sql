@@ -85,11 +85,12 @@ BEGIN
             coalesce(i.seq, 0), p.packed, same.model, same.bits, same.embedding
         FROM part AS p
         CROSS JOIN memory_private.item_at(tenant, p.memory_id) AS i
+        -- By the passage's text: a cache on the memory's would unpack a long turn for each passage.
         LEFT JOIN LATERAL (
             SELECT old.* FROM memory_private.item AS twin,
                 memory_private.passages_of(donor, twin.id) AS old
-            WHERE donor IS NOT NULL AND twin.edition = donor AND twin.content = i.content
-                AND hashtextextended(twin.content, 0) = hashtextextended(i.content, 0)
+            WHERE donor IS NOT NULL AND twin.edition = donor AND twin.content = p.content
+                AND hashtextextended(twin.content, 0) = hashtextextended(p.content, 0)
                 AND old.model = current_model
             LIMIT 1
         ) AS same ON true

@@ -115,22 +115,17 @@ COMMENT ON FUNCTION memory.add_document IS
 version replaces the old one at a stroke once it is ready, and only changed passages are embedded.
 Each passage''s metadata is the document''s, plus document_id and position.';
 
-CREATE OR REPLACE FUNCTION memory_private.split_edition(tenant text, edition_id bigint)
-RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- Adds and indexes an edition's next passages. A NULL leaves its position empty.
+CREATE OR REPLACE FUNCTION memory_private.append_passages(
+    tenant text, edition_id bigint, texts text[], is_last boolean, since timestamptz
+) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    slice CONSTANT integer := 262144;
     draft record;
     ids bigint[];
 BEGIN
-    SELECT e.document_id, e.agent, e.state, e.added_at, e.passages, cut.passages AS texts,
-        cut.consumed, e.split_bytes + slice >= length(e.body) AS is_last, t.next_ordinal
-    INTO STRICT draft
-    FROM memory_private.edition AS e, memory_private.tenant AS t,
-        memory_private.py_split_document(
-            substr(e.body, e.split_bytes + 1, slice), e.split_bytes + slice >= length(e.body)
-        ) AS cut
+    SELECT e.document_id, e.agent, e.state, e.added_at, e.passages, t.next_ordinal INTO STRICT draft
+    FROM memory_private.edition AS e, memory_private.tenant AS t
     WHERE e.namespace = tenant AND e.id = edition_id AND t.namespace = tenant;
-
     WITH added AS (
         INSERT INTO memory_private.item (
             namespace, id, kind, agent, edition, seq, occurred_at, valid_from, recorded_at,
@@ -139,27 +134,42 @@ BEGIN
         SELECT tenant, nextval('memory_private.ids'), 'document', draft.agent, edition_id,
             draft.passages + piece.n - 1, draft.added_at, draft.added_at, draft.added_at,
             memory_private.default_importance('document'), piece.content
-        FROM unnest(draft.texts) WITH ORDINALITY AS piece (content, n)
+        FROM unnest(texts) WITH ORDINALITY AS piece (content, n) WHERE piece.content IS NOT NULL
         RETURNING id
     )
     SELECT array_agg(a.id) INTO ids FROM added AS a;
-    PERFORM memory_private.index_items(tenant, ids, draft.added_at, (
+    PERFORM memory_private.index_items(tenant, ids, since, (
         SELECT e.id
         FROM memory_private.editions_of(tenant, draft.document_id, draft.agent, 'live') AS e
         WHERE e.id <> edition_id));
     UPDATE memory_private.edition AS e SET
-        split_bytes = e.split_bytes + draft.consumed,
-        body = CASE WHEN draft.is_last THEN '' ELSE e.body END,
-        passages = e.passages + cardinality(draft.texts),
+        passages = e.passages + cardinality(texts),
         first_ordinal = coalesce(e.first_ordinal, draft.next_ordinal),
-        last_ordinal = draft.next_ordinal + cardinality(draft.texts) - 1
+        last_ordinal = draft.next_ordinal + coalesce(cardinality(ids), 0) - 1
     WHERE e.namespace = tenant AND e.id = edition_id;
+    INSERT INTO memory_private.task (namespace, step, ref, queued_at)
+    SELECT tenant, 'publish', edition_id, since WHERE is_last AND draft.state = 'loading';
+END
+$$;
 
-    IF draft.is_last THEN
-        PERFORM memory_private.drop_tasks(tenant, '{split}', ARRAY[edition_id]);
-        INSERT INTO memory_private.task (namespace, step, ref, queued_at)
-        SELECT tenant, 'publish', edition_id, draft.added_at WHERE draft.state = 'loading';
-    END IF;
+CREATE OR REPLACE FUNCTION memory_private.split_edition(tenant text, edition_id bigint)
+RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    slice CONSTANT integer := 262144;
+    draft record;
+BEGIN
+    SELECT e.added_at, cut.passages, cut.consumed, rest.is_last INTO STRICT draft
+    FROM memory_private.edition AS e,
+        LATERAL (SELECT e.split_bytes + slice >= length(e.body)) AS rest (is_last),
+        memory_private.py_split_document(substr(e.body, e.split_bytes + 1, slice), rest.is_last) cut
+    WHERE e.namespace = tenant AND e.id = edition_id;
+    PERFORM memory_private.append_passages(
+        tenant, edition_id, draft.passages, draft.is_last, draft.added_at);
+    UPDATE memory_private.edition AS e SET
+        split_bytes = e.split_bytes + draft.consumed,
+        body = CASE WHEN draft.is_last THEN '' ELSE e.body END
+    WHERE e.namespace = tenant AND e.id = edition_id;
+    PERFORM memory_private.drop_tasks(tenant, '{split}', ARRAY[edition_id]) WHERE draft.is_last;
     RETURN true;
 END
 $$;

@@ -83,8 +83,8 @@ BEGIN
 END
 $$;
 
--- A turn folds into a fact from it that is shown too, if the fact says about all that the turn
--- does. Any other turn may have been found for its other words. Each memory keeps its best score.
+-- A turn and a fact from it take one row: the fact's if it says about all that the turn does, and
+-- otherwise the turn's, which may have been found for its other words. A row keeps its best score.
 CREATE OR REPLACE FUNCTION memory_private.folded(
     tenant text, shown memory_private.hit [], reorder boolean
 ) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE
@@ -93,13 +93,23 @@ DECLARE
     shown_ids CONSTANT bigint[] := ARRAY(SELECT h.id FROM unnest(shown) AS h);
 BEGIN
     RETURN ARRAY(
-        WITH placed AS MATERIALIZED (
-            SELECT h.*, coalesce((
-                SELECT min(said.fact_id) FROM memory_private.statement AS said
-                WHERE said.turn_id = h.id AND said.fact_id = ANY(shown_ids) AND (
-                    SELECT octet_length(turn.content) FROM memory_private.item_at(tenant, h.id) turn
-                ) <= least(octet_length(said.support_span) + 2, octet_length(said.content) + 15)
-            ), h.id) AS row_id
+        WITH pair AS MATERIALIZED (
+            SELECT said.turn_id, said.fact_id, (
+                SELECT octet_length(turn.content)
+                FROM memory_private.item_at(tenant, said.turn_id) AS turn
+            ) <= least(octet_length(said.support_span), octet_length(said.content)) + 15 AS is_all
+            FROM memory_private.statement AS said
+            WHERE said.turn_id = ANY(shown_ids) AND said.fact_id = ANY(shown_ids)
+        ),
+        placed AS MATERIALIZED (
+            SELECT h.*, coalesce(
+                (SELECT min(p.fact_id) FROM pair AS p WHERE p.turn_id = h.id AND p.is_all),
+                (SELECT p.turn_id FROM pair AS p, memory_private.item_at(tenant, h.id) AS fact
+                WHERE p.fact_id = h.id AND p.turn_id = fact.anchor AND reorder
+                    AND NOT EXISTS (SELECT FROM pair AS x WHERE x.turn_id = p.turn_id AND x.is_all)
+                    AND NOT EXISTS (SELECT FROM memory_private.outdated_by(p.turn_id, 'infinity'))
+                LIMIT 1),
+                h.id) AS row_id
             FROM unnest(shown) AS h
         )
         SELECT ROW(

@@ -77,9 +77,16 @@ def psql(context: typer.Context, dsn: Dsn = None) -> None:
     import shutil
     from importlib.util import find_spec
 
+    from psycopg.conninfo import conninfo_to_dict
+
     target = resolve_dsn(dsn)
     has_embedded = find_spec("rattler") and embedded_server().data.exists()
     program = embedded_server().runtime.binary("psql") if has_embedded else shutil.which("psql")
     if program is None:
         raise CommandError("psql is not on the PATH")
+    # With these, a `-d NAME` of the user's means another database of the same server.
+    server = conninfo_to_dict(target)
+    os.environ.update(
+        {f"PG{k.upper()}": str(server[k]) for k in {"host", "port", "user"} & {*server}}
+    )
     os.execv(program, [str(program), f"--dbname={target}", *context.args])

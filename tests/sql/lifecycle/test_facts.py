@@ -184,3 +184,11 @@ def test_private_statement_hides_a_shared_one_only_from_its_agent(ana):
     assert {(*row.event_ids, row.superseded) for row in rows} == {(shared, False)}
     own = ana.recall("Porto", agent="planner", kinds=["fact"])
     assert sorted(row.content for row in own) == ["User likes tea.", "User lives in Graz."]
+
+
+def test_a_turn_that_says_more_than_the_new_fact_takes_its_row(ana):
+    _, moved = tell(ana, "lives_in = Porto", "lives_in = Graz; the gate code in Porto was 4417")
+    ana.run_realtime()
+    rows = ana.recall("Porto gate code 4417", kinds=["turn", "fact"])
+    assert [(row.kind, row.superseded) for row in rows] == [("turn", False), ("turn", True)]
+    assert rows[0].event_ids == [moved]

@@ -168,7 +168,8 @@ def _with_coordinated(clause: Clause) -> Iterator[Clause]:
     """Yield a clause, then those that share its subject: "I teach and live in Oslo"."""
     yield clause
     sentence = clause.sentence
-    if clause.verb in lexicon.IDLE_VERBS and clause.tense is Tense.PROGRESSIVE:
+    is_intention = clause.verb in lexicon.IDLE_VERBS or first(clause.tail) == "to"
+    if is_intention and clause.tense is Tense.PROGRESSIVE:
         return
     while (start := coordinated_verb(sentence, clause.end, clause.group[-1])) is not None:
         group = verb_group(sentence, start, is_coordinated=True)

@@ -160,9 +160,10 @@ IDLE_VERBS = word_set(
     understand want wish wonder"""
 )
 VAGUE_VERBS = word_set(
-    """accept achieve add admire aim allow become begin bring cherish choose come continue dream
-    encourage end feel find get give happen help intend let look miss offer plan put reach refuse
-    regret remain respect send show start stay stop tend treasure trust try value wait welcome"""
+    """focus thrive turn accept achieve add admire aim allow become begin bring cherish choose come
+    continue dream encourage end feel find get give happen help intend let look miss offer plan put
+    reach refuse regret remain respect send show start stay stop tend treasure trust try value wait
+    welcome"""
 )
 LIGHT_VERBS = word_set("be have do get go make take give put keep use try find come stay help work")
 MOODS = word_set(
@@ -195,8 +196,8 @@ ABSTRACT = word_set(
     fun future goal growth happiness hope impact influence inspiration journey joy love meaning
     memory mind mindset motivation need opportunity path peace perspective pic plan positivity
     potential power preference progress purpose reality relief resource respect responsibility
-    restriction result road role share source spirit strategy strength struggle success foundation
-    understanding value vibe vision"""
+    restriction result road role share source spirit start strategy strength struggle success
+    foundation understanding value vibe vision"""
 )
 OCCASIONS = word_set(
     """appointment meeting interview exam test party wedding trip vacation holiday flight deadline

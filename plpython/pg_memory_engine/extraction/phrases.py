@@ -15,7 +15,7 @@ MAX_OBJECT_WORDS = 12
 _SEPARATORS = word_set(", and or nor &")
 _AFTER_CORE = lexicon.PREPOSITIONS | word_set("called named that who which when every each i we ,")
 _DANGLING = lexicon.PREPOSITIONS - word_set("out up off around outside along") | _SEPARATORS
-_DANGLING |= word_set("a an the my our just only so very")
+_DANGLING |= word_set("i who a an the my our just only so very")
 _KEPT_MARKS = word_set("+ ++ # % $")
 _SPELLS = word_set("sprint quarter semester term season release mon tue tues wed thu thurs fri")
 _DURATION_WORDS = lexicon.TIME_UNITS | word_set(
@@ -138,7 +138,7 @@ def _shares_modifier(left: Words, right: Words) -> bool:
     if right[0].tag in ("DT", "PRP$", "TO", "VBG", "VB") or right[0].is_capitalised:
         return False
     is_modified = first(left) == "the" and len(core(right)) < len(right)
-    is_count = first(left) == "a" and lowered(core(right)) == ["two"]
+    is_count = first(left) in ("a", "an") and lowered(core(right)) == ["two"]
     return is_modified or is_count or has_any(left, {"'s", "it"})
 
 
@@ -160,6 +160,8 @@ def _trailing_filler(words: Words) -> int:
         if " ".join(tail[-length:]) in lexicon.FILLERS and not words[-1].is_capitalised:
             return length
     if _is_loose(words[-1]) or (words[-1].lower in _DANGLING and not words[-1].is_capitalised):
+        return 1
+    if len(words) > 2 and tail[-1] == "that" and words[-1].tag in ("WDT", "IN"):
         return 1
     if len(words) > 2 and tail[-2] in ("last", "this") and tail[-1] in _SPELLS:
         return 2

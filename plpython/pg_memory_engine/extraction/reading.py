@@ -106,7 +106,9 @@ def _by_tense(clause: Clause, period: Period | None, said_at: datetime) -> list[
         case Tense.ABLE if clause.negated and clause.has("get enough of"):
             return claim(replace(clause, negated=False), "likes", clause.tail[2:])
         case Tense.ABLE:
-            is_skill = clause.verb in lexicon.SKILLS or (clause.negated and clause.verb == "stand")
+            is_skill = (clause.verb in lexicon.SKILLS and not clause.is_joint) or (
+                clause.negated and clause.verb == "stand"
+            )
             return read_state(clause) if is_skill else []
         case Tense.PROGRESSIVE if _goes_on(clause) and (not upcoming or clause.verb == "expect"):
             return read_state(clause)
@@ -159,6 +161,8 @@ def _goes_on(clause: Clause) -> bool:
     """Tell "I'm learning Dutch" from "I'm eating lunch"."""
     if clause.says(_FOR_NOW) or clause.has("for the week") or clause.has("for a few days"):
         return False
+    if clause.negated:
+        return clause.verb in ("live", "work", "use")
     has_lasted = clause.has("been") and clause.verb in lexicon.LASTING_ACTIVITIES
     is_undertaking = has_any(clause.tail[:4], lexicon.UNDERTAKINGS.get(clause.verb, ()))
     return clause.verb in lexicon.ONGOING or has_lasted or is_undertaking or clause.ended

@@ -43,7 +43,8 @@ _CALL_ME = re.compile(
 _DROPPED_SUBJECT = re.compile(
     r"^((?:\w+(?: \w+)?[,:] )?)((?:just|recently|finally|also|currently|still) )?"
     r"(moved|relocated|started|quit|switched|migrated|stopped|sold|bought|adopted|joined|went|gave"
-    r"|got(?= (?:an?|my|married|engaged) )|(been)|(living|working|based|allergic)(?= (?:in|at|to) )"
+    r"|got(?= (?:an?|my|married|engaged) )|(been)"
+    r"|((?:living|working|based)(?= (?:in|at) )|allergic)"
     r"|no longer|used to|love(?= \w+ing\b)|(favou?rite(?= \w+ is )))\b",
     re.IGNORECASE,
 )

@@ -3,7 +3,7 @@
 from . import lexicon
 from .lexicon import word_set
 from .parsing import Word, Words
-from .phrases import core, first, head
+from .phrases import core, first, has_any, head, lowered
 
 # These point at something that only the conversation explains.
 _POINTERS = word_set(
@@ -11,6 +11,7 @@ _POINTERS = word_set(
     " similar what together ourselves themselves us"
 )
 _CONTENT_TAGS = ("NN", "VB", "JJ", "CD", "FW")
+_UNSAID = word_set("something everything")
 _FUNCTION_TAGS = ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
 _THINGS = lexicon.DURABLES | lexicon.RELATIONS | lexicon.SOFTWARE | lexicon.DIETS
 _THINGS |= lexicon.DEGREES | lexicon.LOOKS | lexicon.CONDITIONS | word_set("app family business")
@@ -21,7 +22,10 @@ _MEASURES = word_set(
 
 def is_informative(words: Words) -> bool:
     """Judge an object."""
-    if not words or _points_elsewhere(words):
+    if not words or _points_elsewhere(words) or has_any(words[:4], _UNSAID):
+        return False
+    is_cut_off = lowered(words[-2:]) in (["that", "has"], ["that", "is"])
+    if is_cut_off or lowered(words[:2]) == ["the", "way"]:
         return False
     words = without_measure(words)
     if _is_activity(words):

@@ -159,7 +159,7 @@ def _complement(clause: Clause, words: Words) -> list[Claim]:
     if lowered(words[:2]) == ["part", "of"]:
         return claim(clause, "belongs_to", words[2:])
     is_noun = first(words[1:]) == "of" or (len(words) == 1 and words[0].tag == "NNS")
-    if clause.is_terse and is_noun and base_form(words[0].lower, "noun"):
+    if clause.is_terse and is_noun and not clause.is_joint and base_form(words[0].lower, "noun"):
         return _role(clause, words)
     return _trait(clause, words)
 
@@ -193,6 +193,8 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
         liked = [word for word in core(words)[:-1] if word.lower not in _DEGREES]
         return claim(clause, "likes", liked)
     role, place = cut(words, work.AT)
+    if has_any(role, {"who", "that"}):
+        role, place = core(words) if _is_job(words) else words, []
     if noun in lexicon.STUDENTS and first(place) == "at":
         return claim(clause, "is", role) + schooling.school(clause, place[1:])
     role, home = cut(role, {"living", "based"})

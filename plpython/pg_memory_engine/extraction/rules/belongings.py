@@ -55,9 +55,14 @@ def read_belonging(clause: Clause) -> list[Claim]:
         return claim(clause, "job_involves", value)
     if clause.verb == "run" and first(value) == "on":
         return claim_each(clause, "uses", value[1:])
-    if clause.verb in ("use", "rely", "depend") or head(owned) == "family":
+    if clause.verb in ("use", "rely", "depend") or _is_household(clause, owned):
         return read_state(clause)
     return []
+
+
+def _is_household(clause: Clause, owned: Words) -> bool:
+    """A family's home and property are the speaker's too, its tastes need not be."""
+    return head(owned) == "family" and clause.verb in ("live", "own", "have", "run", "come")
 
 
 def read_inverted(clause: Clause) -> list[Claim]:

@@ -7,7 +7,7 @@ from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import first, has_any, head, lowered
 from ..wording import third_person
-from ..worth import is_informative, without_measure
+from ..worth import is_concrete, is_informative, without_measure
 
 _HOW_OFTEN = lexicon.TIME_UNITS | lexicon.WEEKDAYS
 _HOW_OFTEN |= word_set("every each daily weekly twice once mile km kilometer kilometre pack time")
@@ -49,11 +49,17 @@ def habit(clause: Clause, tail: Words) -> list[Claim]:
     if not _is_habitual(clause) or _is_passing(clause, tail):
         return []
     if _has_object(tail):
-        return claim_each(clause, third_person(verb), tail)
+        found = claim_each(clause, third_person(verb), tail)
+        # In "taking lessons and trying new sounds", the second verb is not an object.
+        return [each for each in found if each is found[0] or not _is_verb_phrase(each)]
     if verb in _NEEDS_OBJECT and not _completes(verb, tail):
         return []
     found = claim(clause, "does", [clause.group[-1], *tail])
     return end_all(third_person(verb)) + found if clause.ended and not tail else found
+
+
+def _is_verb_phrase(found: Claim) -> bool:
+    return len(found.words) > 1 and found.words[0].tag == "VBG"
 
 
 def _prepositional(clause: Clause, predicate: str, thing: Words) -> list[Claim]:
@@ -61,7 +67,10 @@ def _prepositional(clause: Clause, predicate: str, thing: Words) -> list[Claim]:
     is_retort = predicate in ("cares_about", "looks_after") and clause.negated
     is_aim = predicate in ("works_on", "believes_in") and bool(thing) and thing[0].tag == "VBG"
     is_empty = predicate.startswith("works") and head(thing) in _ANY_WORK and len(thing) <= 3
-    return [] if is_retort or is_aim or is_empty else claim_each(clause, predicate, thing)
+    is_at_hand = predicate in ("works_on", "struggles_with") and first(thing) == "the"
+    if is_retort or is_aim or is_empty or (is_at_hand and not is_concrete(thing)):
+        return []
+    return claim_each(clause, predicate, thing)
 
 
 def _is_habitual(clause: Clause) -> bool:
@@ -82,6 +91,8 @@ def _is_passing(clause: Clause, tail: Words) -> bool:
         return True
     if clause.group[-1].is_gerund and (first(tail) == "some" or without_measure(tail) != tail):
         return True
+    if lowered(tail[2:4]) == ["-", "day"] or head(tail) == "skill":
+        return True
     if lowered(tail) in (["classes"], ["lessons"]) or lowered(tail[1:3]) == ["care", "of"]:
         return True
     if first(tail) == "the":
@@ -100,8 +111,8 @@ def _completes(verb: str, tail: Words) -> bool:
     """Tell "I play in a band" from "I play on Sundays", which leaves out what."""
     rest = tail[1:] or tail
     says_what = is_informative(rest) and (verb == "work" or head(rest) not in _HOW_OFTEN)
-    if verb != "work" and first(tail) in ("at", "around"):
-        return False
+    if verb != "work" and first(tail) in ("at", "around", "with", "for"):
+        return has_any(tail, lexicon.GROUPS | lexicon.PETS)
     return says_what or first(tail) in ("up", "out")
 
 

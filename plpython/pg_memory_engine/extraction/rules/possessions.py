@@ -5,7 +5,7 @@ from ..claims import Claim, claim, claim_each, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import after, core, cut, first, has_any, head, items, lowered, trim
+from ..phrases import after, core, cut, first, has_any, has_capital, head, items, lowered, trim
 from ..worth import is_concrete, is_known_thing, without_measure
 from . import work
 from .habits import habit
@@ -24,7 +24,7 @@ _WORK_VEHICLES = word_set("bus taxi cab forklift ambulance tractor lot")
 
 
 def have(clause: Clause, tail: Words) -> list[Claim]:
-    if first(tail) in ("to", "the") and clause.verb == "have":
+    if (first(tail) in ("to", "the") or has_any(tail[:2], {"similar"})) and clause.verb == "have":
         return []
     if found := _have_as_other_verb(clause, tail):
         return found
@@ -59,12 +59,14 @@ def _is_lasting(words: Words) -> bool:
     """One has a meeting, a cold or a lot to do, but not for long."""
     if head(words) in lexicon.OCCASIONS or has_any(words, {"coming", "lined", "more", "pm"}):
         return has_any(words, {"every", "chronic"})
-    if lowered(words[-2:]) in (["with", "me"], ["on", "me"]):
-        return False
+    if lowered(words[-2:]) in (["with", "me"], ["on", "me"]) or words[0].text.istitle():
+        return is_known_thing(words) and words[-1].lower != "me"
     if any(word.tag == "TO" and word.head.tag == "VB" for word in words):
         return False
-    if first(words) in ("my", "our", "each", "any") and first(words[1:]) != "own":
-        return is_concrete(words)
+    if first(words) in ("my", "our", "each"):
+        return first(words[1:]) in ("own", "new") or head(words) in lexicon.DEGREES | lexicon.PETS
+    if words[-1].tag in ("VBN", "VBD") and len(words) == 3:
+        return False  # "I've got a draft started."
     return first(words) not in lexicon.PREPOSITIONS or is_concrete(words[1:])
 
 
@@ -88,7 +90,8 @@ def use(clause: Clause, tail: Words) -> list[Claim]:
         return endings(USED, tail)
     is_passing = clause.group[-1].is_gerund and first(tail) in ("a", "an")
     is_plain = clause.is_terse and first(tail) not in ("my", "our", "the") and not is_passing
-    is_clear = is_plain or any(map(is_concrete, items(tail)))
+    is_at_hand = first(tail) == "the" and not has_capital(tail)
+    is_clear = is_plain or (any(map(is_concrete, items(tail))) and not is_at_hand)
     return claim_each(clause, "uses", tail) if is_clear else []
 
 
@@ -109,6 +112,8 @@ def drive(clause: Clause, tail: Words) -> list[Claim]:
 
 def acquire(clause: Clause, tail: Words) -> list[Claim]:
     """Read "I bought" or "I got". What is used up or given as a present leaves no fact."""
+    if first(tail) in lexicon.PREPOSITIONS:
+        return []
     if head(tail) in work.JOBS:
         return [] if head(tail) == "offer" and clause.verb == "get" else work.hired(clause, tail)
     if head(tail) in lexicon.DEGREES:

@@ -11,6 +11,7 @@ from psycopg.rows import dict_row
 from bench.peers.contenders.base import DIMENSIONS, FLOAT_MODEL, Event, K, Searching, spoken
 from bench.peers.contenders.int8 import Int8Embeddings
 
+# An exact scan: at this size HNSW searches hardly faster, and it is shared by all namespaces.
 INDEX = {"dims": DIMENSIONS, "fields": ["text"], "ann_index_config": {"kind": "flat"}}
 
 

@@ -24,6 +24,7 @@ class Mem0(Searching):
                 **models,
             }
         )
+        self.memory.entity_store.create_col()  # or the first search's threads race to create it
 
     def load(self, namespace: str, events: list[Event]) -> None:
         # Given a list of messages, Mem0 also embeds and commits them one by one.

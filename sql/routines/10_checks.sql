@@ -43,9 +43,13 @@ CREATE OR REPLACE FUNCTION memory_private.checked_text(
 RETURN CASE
     WHEN value IS NULL THEN memory_private.missing(name)
     WHEN octet_length(value) > most THEN memory_private.too_large(name, octet_length(value), most)
-    WHEN memory_private.is_blank(value) THEN memory_private.refuse(
-        value, '22023', format('%s must not be empty: got %s', name, memory_private.shown(value))
-    )
+    WHEN memory_private.is_blank(value)
+        THEN
+            memory_private.refuse(
+                value,
+                '22023',
+                format('%s must not be empty: got %s', name, memory_private.shown(value))
+            )
     ELSE value
 END;
 
@@ -85,7 +89,7 @@ RETURNS timestamptz LANGUAGE sql
 RETURN CASE
     WHEN value NOT BETWEEN '1000-01-01 00:00+00' AND '9000-01-01 00:00+00'
         THEN memory_private.refuse(
-            value, '22023', format('%s must be between the years 1000 and 9000: got %s', name, value)
+            value, '22023', format('%s must be in the years 1000 to 8999: got %s', name, value)
         )
     ELSE value
 END;
@@ -105,9 +109,11 @@ RETURNS jsonb LANGUAGE sql
 RETURN CASE
     WHEN octet_length(value::text) > most
         THEN memory_private.too_large(name, octet_length(value::text), most)::jsonb
-    WHEN value @? 'strict $.**{65}' THEN memory_private.refuse(
-        value, '54000', format('%s is nested more than 64 levels deep', name)
-    )
+    WHEN value @? 'strict $.**{65}'
+        THEN
+            memory_private.refuse(
+                value, '54000', format('%s is nested more than 64 levels deep', name)
+            )
     ELSE value
 END;
 

@@ -88,7 +88,8 @@ BEGIN
         -- Two overlapping batches then meet their common events in one order, and cannot deadlock.
         ORDER BY e.session_id, e.event_id, e.memory_id
         ON CONFLICT (namespace, event_id) WHERE event_id IS NOT NULL DO NOTHING
-        RETURNING namespace, id, recorded_at, memory_private.is_conversation(role, content) AS wanted
+        RETURNING namespace, id, recorded_at,
+            memory_private.is_conversation(role, content) AS wanted
     ),
     queued AS (
         INSERT INTO memory_private.task (namespace, step, ref, queued_at)
@@ -136,7 +137,8 @@ BEGIN
         namespace, session_id, role, content, seq, said_at, speaker, agent, tool, outcome,
         metadata, event_id, recall_id
     ) RETURNING s.event_id INTO staged_id;
-    RETURN coalesce(staged_id, event_id, memory_private.event_id(session_id, seq, said_at, content));
+    RETURN coalesce(
+        staged_id, event_id, memory_private.event_id(session_id, seq, said_at, content));
 END
 $$;
 
@@ -150,9 +152,13 @@ CREATE OR REPLACE FUNCTION memory_private.checked_event(event jsonb, keys text [
 LANGUAGE sql
 RETURN CASE
     WHEN jsonb_typeof(event) <> 'object' THEN memory_private.checked_object('an event', event)
-    WHEN jsonb_typeof(event -> 'content') NOT IN ('string', 'null') THEN memory_private.refuse(
-        event, '22023', format('content must be a string: got %s', jsonb_typeof(event -> 'content'))
-    )
+    WHEN jsonb_typeof(event -> 'content') NOT IN ('string', 'null')
+        THEN
+            memory_private.refuse(
+                event,
+                '22023',
+                format('content must be a string: got %s', jsonb_typeof(event -> 'content'))
+            )
     ELSE memory_private.checked_keys(event, keys)
 END;
 

@@ -160,7 +160,8 @@ BEGIN
     IF ordinals IS NULL THEN
         RETURN;
     END IF;
-    DELETE FROM memory_private.passage AS p WHERE p.namespace = tenant AND p.ordinal = ANY(ordinals);
+    DELETE FROM memory_private.passage AS p
+    WHERE p.namespace = tenant AND p.ordinal = ANY(ordinals);
     PERFORM memory_private.drop_tasks(tenant, '{embed,embed_bulk}', ordinals);
 
     WITH gone AS (

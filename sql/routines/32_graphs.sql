@@ -38,7 +38,8 @@ BEGIN
     IF to_regclass('memory_private.' || memory_private.graph_index(graph_id)) IS NULL THEN
         EXECUTE format(
             $ddl$ CREATE INDEX %I ON memory_private.passage
-            USING hnsw ((embedding::@extschema:vector@.halfvec(%s)) @extschema:vector@.halfvec_ip_ops)
+            USING hnsw (
+                (embedding::@extschema:vector@.halfvec(%s)) @extschema:vector@.halfvec_ip_ops)
             WHERE graph = %s $ddl$,
             memory_private.graph_index(graph_id), (spec ->> 'width')::integer, graph_id);
         RETURN true;

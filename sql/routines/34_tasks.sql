@@ -126,7 +126,8 @@ CREATE OR REPLACE FUNCTION memory_private.note_run(name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     INSERT INTO memory_private.cell_run (cell, ran_at)
-    SELECT name, clock_timestamp() WHERE pg_try_advisory_xact_lock(memory_private.lock_key(name, -4))
+    SELECT name, clock_timestamp()
+    WHERE pg_try_advisory_xact_lock(memory_private.lock_key(name, -4))
     ON CONFLICT (cell) DO UPDATE SET ran_at = excluded.ran_at;
 END
 $$;

@@ -13,7 +13,7 @@ RETURN coalesce(
 CREATE OR REPLACE FUNCTION memory_private.nearest_in_graph(
     s memory_private.scope, q memory_private.question, wanted integer
 ) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-SET enable_sort = off SET hnsw.iterative_scan = relaxed_order SET hnsw.ef_search = 200 AS $$
+SET enable_sort = off SET "hnsw.iterative_scan" = relaxed_order SET "hnsw.ef_search" = 200 AS $$
 DECLARE
     graph_id bigint;
     ordinals integer[];

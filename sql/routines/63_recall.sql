@@ -2,12 +2,14 @@ CREATE OR REPLACE FUNCTION memory_private.checked_embedding(
     given @extschema:vector@.vector, width integer
 ) RETURNS @extschema:vector@.halfvec LANGUAGE sql
 RETURN CASE
-    WHEN @extschema:vector@.vector_dims(given) <> width THEN memory_private.refuse(
-        given, '22023', format(
-            'query_embedding has %s dimensions, and the model has %s',
-            @extschema:vector@.vector_dims(given), width
-        )
-    )
+    WHEN @extschema:vector@.vector_dims(given) <> width
+        THEN
+            memory_private.refuse(
+                given, '22023', format(
+                    'query_embedding has %s dimensions, and the model has %s',
+                    @extschema:vector@.vector_dims(given), width
+                )
+            )
     WHEN @extschema:vector@.vector_norm(given) = 0
         THEN memory_private.refuse(given, '22023', 'query_embedding must not be the zero vector')
     ELSE @extschema:vector@.l2_normalize(given)
@@ -69,7 +71,9 @@ BEGIN
     SELECT * INTO known FROM memory_private.tenant AS t WHERE t.namespace = tenant;
     known.speakers := coalesce(known.speakers, '{}');
     s := memory_private.scope_of(known, tenant, session_id, agent, kinds, filter, as_of, hidden);
-    SELECT EXISTS (SELECT FROM memory_private.task AS t WHERE t.namespace = tenant AND t.step = 'index'),
+    SELECT
+        EXISTS (
+            SELECT FROM memory_private.task AS t WHERE t.namespace = tenant AND t.step = 'index'),
         EXISTS (SELECT FROM memory_private.fact AS f WHERE f.namespace = tenant)
     INTO has_pending, has_facts;
     IF has_pending THEN
@@ -129,7 +133,7 @@ BEGIN ATOMIC
         i.session_id,
         i.occurred_at,
         memory_private.origin_of(tenant, i.id, i.event_id) AS event_ids,
-        EXISTS (SELECT FROM memory_private.outdated_by(i.id, moment)) AS superseded,
+        exists(SELECT FROM memory_private.outdated_by(i.id, moment)) AS superseded,
         memory_private.metadata_of(i) AS metadata,
         h.signals
     FROM unnest(hits) AS h, memory_private.item_at(tenant, h.id) AS i
@@ -186,4 +190,4 @@ $$;
 COMMENT ON FUNCTION memory.recall IS
 'The k memories that best answer a query, best first. session_id, kinds and filter (containment on
 metadata) apply before ranking, and as_of answers as of that moment. signals gives each signal''s
-share of the score. The call is logged under recall_id, which is NULL where nothing can be written.';
+share of the score. The call is logged under recall_id, which is NULL if read-only.';

@@ -106,10 +106,12 @@ CREATE TABLE memory_private.edition (
     last_ordinal integer,
     digest bytea NOT NULL,
     metadata jsonb NOT NULL,  -- with document_id added
-    -- UTF-8, emptied once split. Uncompressed, so that reading a slice reads nothing before it.
-    body bytea STORAGE EXTERNAL NOT NULL,
+    body bytea NOT NULL,  -- UTF-8, emptied once split
     PRIMARY KEY (namespace, id)
 );
+
+-- Uncompressed, so that reading a slice reads nothing before it.
+ALTER TABLE memory_private.edition ALTER body SET STORAGE EXTERNAL;
 
 CREATE INDEX edition_document ON memory_private.edition (namespace, document_id);
 

@@ -13,14 +13,16 @@ CREATE TABLE memory_private.passage (
     traits bytea NOT NULL,  -- the scorer's fixed-size record
     model bigint,
     graph bigint,  -- set once the vector is in its namespace's HNSW index
-    bits bit varying,
-    embedding @extschema:vector@.halfvec STORAGE PLAIN,
+    bits varbit,
+    embedding @extschema:vector@.halfvec,
     PRIMARY KEY (namespace, ordinal)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.05,
     autovacuum_vacuum_insert_scale_factor = 0.05,
     toast_tuple_target = 8160
 );
+
+ALTER TABLE memory_private.passage ALTER embedding SET STORAGE PLAIN;
 
 CREATE INDEX passage_owner ON memory_private.passage (owner, memory_id);
 
@@ -47,9 +49,11 @@ CREATE TABLE memory_private.posting (
     first_ordinal integer NOT NULL,
     namespace text COLLATE "C" NOT NULL,
     term text COLLATE "C" NOT NULL,
-    entries bytea STORAGE MAIN NOT NULL,
+    entries bytea NOT NULL,
     PRIMARY KEY (namespace, term, first_ordinal)
 ) WITH (fillfactor = 80, toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05);
+
+ALTER TABLE memory_private.posting ALTER entries SET STORAGE MAIN;
 
 -- A large namespace's own partial HNSW index on passage, named passage_graph_<id>.
 CREATE TABLE memory_private.graph (
@@ -70,7 +74,7 @@ CREATE TABLE memory_private.task (
     queued_at timestamptz NOT NULL,  -- handed on to the tasks that follow from this one
     step memory_private.step NOT NULL,
     attempts smallint NOT NULL DEFAULT 0,
-    alone boolean NOT NULL DEFAULT false,  -- its batch failed, so it is tried by itself
+    alone boolean NOT NULL DEFAULT FALSE,  -- its batch failed, so it is tried by itself
     namespace text COLLATE "C" NOT NULL,
     failed_at timestamptz,
     error text,

@@ -37,6 +37,25 @@ BEGIN
 END
 $$;
 
+-- The nearest passages of a scope by an exact scan, and the ordinals of all that it has.
+CREATE OR REPLACE FUNCTION memory_private.scan(
+    s memory_private.scope, q memory_private.question, wanted integer,
+    OUT nearest integer [], OUT members bytea
+) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    query CONSTANT @extschema:vector@.halfvec := q.embedding;
+    query_model CONSTANT bigint := q.model;
+BEGIN
+    WITH measured AS MATERIALIZED (
+        SELECT p.ordinal, memory_private.cosine(p.model, p.embedding, query_model, query) AS cosine
+        FROM memory_private.scoped(s) AS p
+    )
+    SELECT ARRAY(SELECT m.ordinal FROM measured AS m ORDER BY -m.cosine LIMIT wanted),
+        (SELECT coalesce(string_agg(int4send(m.ordinal), ''), '') FROM measured AS m)
+    INTO nearest, members;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.nearest(
     s memory_private.scope, q memory_private.question, wanted integer
 ) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -50,28 +69,25 @@ DECLARE
 BEGIN
     IF query IS NULL THEN
         RETURN '{}';
-    ELSIF s.owners IS NULL THEN
-        linked := memory_private.nearest_in_graph(s, q, wanted);
-        unlinked := ARRAY(
-            SELECT p.ordinal FROM memory_private.passage AS p
-            WHERE p.namespace = s.namespace AND p.model = query_model AND p.graph IS NULL
-                AND p.bits IS NOT NULL
-            ORDER BY @extschema:vector@.hamming_distance(p.bits, signs) LIMIT 8 * wanted);
-        ordinals := CASE WHEN unlinked = '{}' THEN coalesce(linked, '{}') ELSE ARRAY(
-            SELECT p.ordinal FROM memory_private.passage AS p
-            WHERE p.namespace = s.namespace AND p.ordinal = ANY(linked || unlinked)
-                AND memory_private.admits_passage(s, p)
-            ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted
-        ) END;
-        IF cardinality(ordinals) = wanted
-            OR (linked IS NULL AND cardinality(unlinked) < 8 * wanted) THEN
-            RETURN ordinals;
-        END IF;
     END IF;
-    -- A listed scope, or one so narrow that it starved the approximate search, is scanned exactly.
-    RETURN ARRAY(
-        SELECT p.ordinal FROM memory_private.scoped(s) AS p
-        ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted);
+    linked := memory_private.nearest_in_graph(s, q, wanted);
+    unlinked := ARRAY(
+        SELECT p.ordinal FROM memory_private.passage AS p
+        WHERE p.namespace = s.namespace AND p.model = query_model AND p.graph IS NULL
+            AND p.bits IS NOT NULL
+        ORDER BY @extschema:vector@.hamming_distance(p.bits, signs) LIMIT 8 * wanted);
+    ordinals := CASE WHEN unlinked = '{}' THEN coalesce(linked, '{}') ELSE ARRAY(
+        SELECT p.ordinal FROM memory_private.passage AS p
+        WHERE p.namespace = s.namespace AND p.ordinal = ANY(linked || unlinked)
+            AND memory_private.admits_passage(s, p)
+        ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted
+    ) END;
+    IF cardinality(ordinals) = wanted
+        OR (linked IS NULL AND cardinality(unlinked) < 8 * wanted) THEN
+        RETURN ordinals;
+    END IF;
+    -- The scope is so narrow that it starved the approximate search.
+    RETURN (memory_private.scan(s, q, wanted)).nearest;
 END
 $$;
 
@@ -79,27 +95,22 @@ CREATE OR REPLACE FUNCTION memory_private.best_by_words(
     s memory_private.scope, q memory_private.question, wanted integer
 ) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    depth integer := wanted * CASE WHEN s.filtered THEN 12 ELSE 1 END;
     ranked integer[];
     ordinals integer[];
-    depth integer := wanted;
 BEGIN
-    IF s.owners IS NOT NULL THEN
-        RETURN memory_private.py_best_by_words(q.postings, q.passages, q.words, wanted, (
-            SELECT coalesce(string_agg(int4send(p.ordinal), ''), '')
-            FROM memory_private.scoped(s) AS p));
-    END IF;
     LOOP
+        -- After the first `depth` come the sole holders of a term, which are always wanted.
         ranked := memory_private.py_best_by_words(q.postings, q.passages, q.words, depth, NULL);
         ordinals := ARRAY(
             SELECT p.ordinal
-            FROM unnest(ranked) AS best (ordinal),
+            FROM unnest(ranked[:depth]) AS best (ordinal),
                 memory_private.passage_at(s.namespace, best.ordinal) AS p
-            WHERE memory_private.admits_passage(s, p)
-            LIMIT wanted + CASE WHEN depth = wanted THEN cardinality(ranked) ELSE 0 END);
+            WHERE memory_private.admits_passage(s, p) LIMIT wanted);
         EXIT WHEN cardinality(ordinals) >= wanted / 2 OR cardinality(ranked) < depth;
         depth := depth * 12;
     END LOOP;
-    RETURN ordinals;
+    RETURN ordinals || ranked[depth + 1:];
 END
 $$;
 
@@ -128,9 +139,16 @@ CREATE OR REPLACE FUNCTION memory_private.shortlist(
     s memory_private.scope, q memory_private.question, wanted integer, with_latest boolean
 ) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    seeds integer[] :=
-        memory_private.nearest(s, q, wanted) || memory_private.best_by_words(s, q, wanted);
+    listed record;
+    seeds integer[];
 BEGIN
+    IF s.owners IS NULL THEN
+        seeds := memory_private.nearest(s, q, wanted) || memory_private.best_by_words(s, q, wanted);
+    ELSE
+        listed := memory_private.scan(s, q, wanted);
+        seeds := listed.nearest || memory_private.py_best_by_words(
+            q.postings, q.passages, q.words, wanted, listed.members);
+    END IF;
     IF with_latest OR cardinality(seeds) < wanted THEN
         seeds := seeds || ARRAY(
             SELECT latest.ordinal FROM (

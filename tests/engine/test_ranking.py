@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pg_memory_engine.search.indexing import index_batch
-from pg_memory_engine.search.postings import BLOCK_BYTES, best_by_words, without
+from pg_memory_engine.search.postings import BLOCK_BYTES, best_by_words, pack_entry, without
 from pg_memory_engine.search.query import read_query
 from pg_memory_engine.search.ranking import SIGNALS, rank
 
@@ -284,3 +284,12 @@ def test_a_small_pool_finds_its_entries_in_long_postings():
     rows = namespace.search("garden music", pool=pool)
     holders = {one.memory_id for one in pool if {"garden", "music"} & set(one.terms)}
     assert {row.memory_id for row in rows if "words" in json.loads(row.signals)} == holders
+
+
+def test_a_common_term_adds_to_the_passages_that_rare_ones_choose():
+    def entries(ordinals):
+        return b"".join(pack_entry(5, 1, ordinal) for ordinal in ordinals)
+
+    common, rare = entries(range(0, 60_000, 2)), entries([7, 8, 9, 70_001])
+    assert best_by_words([common, rare], 80_000, 400_000, 1, None) == [8]
+    assert len(best_by_words([common, rare], 80_000, 400_000, 10, None)) == 10

@@ -13,6 +13,7 @@ pack_entry = struct.Struct("<HHi").pack
 
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.5
+_MOST_ENTRIES = 20_000
 
 Floats = NDArray[np.float64]
 
@@ -54,23 +55,33 @@ def best_by_words(
     postings: list[bytes], passages: int, words: int, n: int, among: bytes | None
 ) -> list[int]:
     """Return the ordinals of the `n` best passages by BM25, and of any sole holder of a term."""
-    lists = [np.frombuffer(entries, ENTRY) for entries in postings if entries]
-    if not lists:
+    held = sorted(filter(None, postings), key=len)
+    if not held:
         return []
-    weights = rarity(holder_counts([entries for entries in postings if entries]), passages)
+    weights = rarity(holder_counts(held), passages)
+    lists = [np.frombuffer(entries, "<i8") for entries in held]
     if among is not None:
-        allowed = np.frombuffer(among, ">i4").astype(np.int32)
-        keep = np.zeros(max(allowed.max(initial=0), *(e["ordinal"][-1] for e in lists)) + 1, bool)
-        keep[allowed] = True
-        lists = [entries[keep[entries["ordinal"]]] for entries in lists]
-    entries = np.frombuffer(b"".join(entries.tobytes() for entries in lists), ENTRY)
+        lists = _only(lists, np.frombuffer(among, ">i4"))
+    # In a large namespace the rare terms choose the passages, and common ones only add to them.
+    sizes = np.cumsum([len(keys) for keys in lists])
+    rare = max(sizes.searchsorted(_MOST_ENTRIES), sizes.searchsorted(n) + 1)
+    if rare < len(lists):
+        lists[rare:] = _only(lists[rare:], np.concatenate(lists[:rare]) >> 32)
+    entries = np.concatenate(lists).view(ENTRY)
     shares = strength(entries, words / max(passages, 1))
-    shares *= weights.repeat([len(entries) for entries in lists])
+    shares *= weights.repeat([len(keys) for keys in lists])
     ordinals, scores = _totals(entries["ordinal"], shares)
     best = np.argpartition(-scores, n)[:n] if len(scores) > n else np.arange(len(scores))
     ranked: list[int] = ordinals[best[np.lexsort((-best, -scores[best]))]].tolist()
-    sole = [int(entries["ordinal"][0]) for entries in lists if len(entries) == 1]
+    sole = [int(keys[0] >> 32) for keys in lists if len(keys) == 1]
     return list(dict.fromkeys(ranked + sole))
+
+
+def _only(lists: list[NDArray[np.int64]], ordinals: NDArray[np.integer]) -> list[NDArray[np.int64]]:
+    """Keep the entries, read as 64-bit numbers, of these ordinals."""
+    keep = np.zeros(ordinals.max(initial=0) + 2, bool)
+    keep[ordinals] = True
+    return [keys.compress(keep.take(keys >> 32, mode="clip")) for keys in lists]
 
 
 def _totals(ordinals: NDArray[np.int32], shares: Floats) -> tuple[NDArray[np.int32], Floats]:

@@ -80,7 +80,7 @@ def _stands_alone(before: Words) -> bool:
     if last.text in ('"', "“", "'"):
         return False
     if last.lower in ("as", "while", "like"):
-        return len(before) == 1 or before[-2].text == ","
+        return last.lower != "like" if len(before) == 1 else before[-2].text == ","
     if last.is_mark or last.lower in _OPENERS:
         return True
     if last.lower == "that" and len(before) > 1:

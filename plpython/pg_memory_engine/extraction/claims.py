@@ -45,9 +45,22 @@ def claim(clause: Clause, predicate: str, words: Words) -> list[Claim]:
 def claim_each(clause: Clause, predicate: str, words: Words) -> list[Claim]:
     """Return a claim for each member of a list, after ending what it is said to replace."""
     chosen, rejected = contrast(words)
-    return endings([predicate], rejected) + [
-        found for item in items(chosen) for found in claim(clause, predicate, item)
+    listed = items(chosen)
+    members = listed[:1] + [
+        each for each in listed[1:] if not _is_next_verb(clause, listed[0], each)
     ]
+    return endings([predicate], rejected) + [
+        found for item in members for found in claim(clause, predicate, item)
+    ]
+
+
+def _is_next_verb(clause: Clause, leader: Words, item: Words) -> bool:
+    """In "taking lessons and trying new sounds", the second verb is not an object."""
+    if len(item) < 2 or item[0].is_capitalised:
+        return False
+    if item[0].is_gerund:
+        return item[0].tag == "VBG" and clause.group[-1].is_gerund and not leader[0].is_gerund
+    return item[0].tag in ("VB", "VBP", "VBZ") and first(leader) != "to"
 
 
 def literal(clause: Clause, predicate: str, value: str) -> list[Claim]:

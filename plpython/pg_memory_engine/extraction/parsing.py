@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _CONTRACTIONS = {"'m": "be", "'re": "be", "'ve": "have", "n't": "not", "ca": "can", "wo": "will"}
 # Forms that the dictionary lacks, or reads the less likely way.
 _VERB_FORMS = {"am": "be", "ai": "be", "singing": "sing", "does": "do", "feed": "feed"}
-_VERB_FORMS |= {"rehomed": "rehome", "uninstalled": "uninstall"}
+_VERB_FORMS |= {"rehomed": "rehome", "uninstalled": "uninstall", "rent": "rent"}
 
 
 _NOT_GERUNDS = lexicon.word_set("morning evening wedding ceiling spring string sibling building")

@@ -8,7 +8,7 @@ from . import lexicon
 from .claims import Claim, claim
 from .clauses import Clause
 from .lexicon import word_set
-from .phrases import first, has_any, head, trim
+from .phrases import first, has_any, head, lowered, trim
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
 from .rules.events import read_event
@@ -26,7 +26,7 @@ _SCHEDULED = word_set("start have leave fly arrive return")
 _DURATIONS = lexicon.TIME_UNITS | word_set("long life time")
 _FOR_NOW = word_set("today tonight tomorrow temporarily")
 _ABOUT_STRANGERS = word_set("lives_in lives_in_country works_at works_as allergic_to")
-_HISTORY = word_set("born_in was comes_from grew_up graduated_from studied studied_at")
+_HISTORY = word_set("born_in was comes_from grew_up graduated_from served_in studied studied_at")
 _JOINT = word_set(
     "uses lives_in lives_in_country home works_at works_on marital_status diet likes prefers speaks"
     " comes_from"
@@ -37,7 +37,7 @@ _SINGLE_VALUED = word_set("lives_in lives_in_country works_at studies_at drives_
 
 def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period | None]:
     """Return what a clause claims, and when it happened if it says so."""
-    if clause.tense is Tense.UNREAL:
+    if clause.tense is Tense.UNREAL or _is_step(clause) or _has_lapsed(clause):
         return [], None
     is_past = clause.tense in (Tense.PAST, Tense.PERFECT) or clause.has("been") or clause.ended
     period = period_of(clause, said_at, future=not is_past)
@@ -45,6 +45,21 @@ def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period 
     if period and period.start < said_at - _RECENT:
         found = [each for each in found if each.object or each.predicate != "works_at"]
     return found + read_introductions(clause), period
+
+
+def _is_step(clause: Clause) -> bool:
+    """Spot one step of a routine, which says little alone: "after that, I shower"."""
+    lead = lowered(trim(clause.sentence[: clause.subject.words[0].at][-3:]))
+    before = lowered(clause.sentence[: clause.subject.words[0].at][-2:])
+    is_next = lead[-2:] == ["after", "that"] or before == ["and", "then"]
+    return is_next and clause.tense is Tense.PRESENT and clause.verb not in lexicon.STATIVE
+
+
+def _has_lapsed(clause: Clause) -> bool:
+    """Spot "I've been running, but I stopped"."""
+    rest = [word for word in clause.sentence[clause.end :][:7] if not word.is_mark]
+    stops = first(rest) == "but" and has_any(rest[:4], {"stopped", "quit"})
+    return stops and clause.has("been")
 
 
 def _by_subject(clause: Clause, period: Period | None, said_at: datetime) -> list[Claim]:
@@ -173,6 +188,6 @@ def _still_holds(clause: Clause) -> bool:
     is_stative = clause.verb in lexicon.LASTING_ACTIVITIES or clause.verb in lexicon.STATIVE
     if clause.verb == "be" and first(trim(clause.tail)) == "to":
         return False
-    has_lasted = has_any(clause.tail, {"for"}) and clause.says(_DURATIONS)
+    has_lasted = has_any(clause.tail, {"for", "all", "whole"}) and clause.says(_DURATIONS)
     onward = clause.sentence[clause.group[0].at : clause.end + 1]
     return is_stative and (has_lasted or has_any(onward, _UNTIL_NOW))

@@ -126,6 +126,8 @@ def _may_be_stated(tokens: list[str]) -> bool:
         return following in lexicon.SKILLS or following in ("stand", "get")
     if verb in _IDLE:
         return following in ("at", "of", "in", "how", "a", "myself")
+    if following == "how":
+        return verb.startswith("learn") or not _JOINERS.isdisjoint(tokens)
     return following not in _POINTERS or not _JOINERS.isdisjoint(tokens)
 
 

@@ -1,5 +1,7 @@
 """Tell an object that will still mean something next month from one that will not."""
 
+from itertools import pairwise
+
 from . import lexicon
 from .lexicon import word_set
 from .parsing import Word, Words
@@ -14,9 +16,11 @@ _CONTENT_TAGS = ("NN", "VB", "JJ", "CD", "FW")
 _UNSAID = word_set("something everything")
 _FUNCTION_TAGS = ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
 _THINGS = lexicon.DURABLES | lexicon.RELATIONS | lexicon.SOFTWARE | lexicon.DIETS
-_THINGS |= lexicon.DEGREES | lexicon.LOOKS | lexicon.CONDITIONS | word_set("app family business")
+_THINGS |= lexicon.DEGREES | lexicon.LOOKS | lexicon.CONDITIONS | lexicon.PETS - {"lab"}
+_THINGS |= word_set("app family business")
 _MEASURES = word_set(
-    "lot bit couple few bunch kind sort type variety number pair set ton plenty one some all most"
+    """lot bit couple few bunch kind sort type variety number pair set mix ton plenty one some all
+    most"""
 )
 
 
@@ -24,8 +28,7 @@ def is_informative(words: Words) -> bool:
     """Judge an object."""
     if not words or _points_elsewhere(words) or has_any(words[:4], _UNSAID):
         return False
-    is_cut_off = lowered(words[-2:]) in (["that", "has"], ["that", "is"])
-    if is_cut_off or lowered(words[:2]) == ["the", "way"]:
+    if _is_miscut(words) or lowered(words[:2]) == ["the", "way"]:
         return False
     words = without_measure(words)
     if _is_activity(words):
@@ -37,6 +40,14 @@ def is_informative(words: Words) -> bool:
     if head(words) in lexicon.TALK or _is_abstract(words) or first(words) == "trouble":
         return False
     return any(map(_says_something, words if head(words) in lexicon.GENERAL else core(words)))
+
+
+def _is_miscut(words: Words) -> bool:
+    """Spot a phrase that stops short, or has run on into the next clause."""
+    is_count = first(words) in ("a", "an") and len(words) == 2 and words[1].text.isdigit()
+    runs_on = any(link.lower == "and" and word.tag == "MD" for link, word in pairwise(words))
+    runs_on = runs_on or (words[0].lower in ("tend", "seem", "are", "is") and len(words) > 1)
+    return is_count or runs_on or (len(words) > 2 and words[-1].text in ("is", "are", "has"))
 
 
 def without_measure(words: Words) -> Words:

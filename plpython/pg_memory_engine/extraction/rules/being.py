@@ -41,6 +41,7 @@ _RELATIONAL = lexicon.by_phrase(
 _FANS = word_set("fan lover enthusiast buff addict fanatic junkie aficionado supporter sucker")
 _DEGREES = word_set("a an big huge massive avid great real total die hard - diehard major such")
 _DEGREES |= word_set("much of the biggest lifelong proud")
+_PICKING = word_set("particularly especially specifically mainly mostly more most")
 _STATUSES = word_set("single married divorced engaged widowed separated")
 _OUT_OF_WORK = word_set("unemployed retired jobless")
 _LENGTHS = word_set("foot ft cm inch metre meter tall")
@@ -77,7 +78,10 @@ def _relational(clause: Clause, words: Words) -> list[Claim] | None:
             return claim_each(clause, predicate, words[at + 2 :])
     if lowered(words[:2]) == ["interested", "in"]:
         # More often it picks from what was just offered: "I'm interested in the second course."
-        is_topic = clause.is_terse and all(_is_topic(item) for item in items(words[2:]))
+        is_pick = clause.says(_PICKING)
+        is_topic = (
+            clause.is_terse and not is_pick and all(_is_topic(item) for item in items(words[2:]))
+        )
         return claim_each(clause, "likes", words[2:]) if is_topic or clause.ended else []
     if lowered(words[:3]) == ["in", "love", "with"] and clause.is_terse:
         return claim_each(clause, "likes", words[3:])
@@ -87,7 +91,7 @@ def _relational(clause: Clause, words: Words) -> list[Claim] | None:
         return claim_each(clause, "likes", words[1:])
     fan, rest = cut(words, _FANS)
     if first(rest[1:]) in ("of", "for") and set(lowered(fan)) <= _DEGREES:
-        return claim_each(clause, "likes", rest[2:])
+        return like(clause, rest[2:])
     return None
 
 
@@ -228,9 +232,14 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
     last = core(words)[-1].lower
     if last in lexicon.DIETS:
         return literal(clause, "diet", last)
-    if last in _STATUSES and not after(words, ["in", "with", "from"]):
+    if last in _STATUSES and not after(words, ["in", "from"]):
         alone = clause.affirmed and last in ("single", "divorced", "widowed")
-        return (end_all("partner") if alone else []) + literal(clause, "marital_status", last)
+        family = after(words, ["with"])
+        found = literal(clause, "marital_status", last)
+        if family:
+            is_family = clause.affirmed and head(family) in lexicon.RELATIONS
+            return found + claim(clause, "has", family) if is_family else []
+        return (end_all("partner") if alone else []) + found
     if last in _OUT_OF_WORK:
         return (end_all("works_at") if clause.affirmed else []) + claim(clause, "is", words)
     if _is_name(words) and words == trim(clause.tail):

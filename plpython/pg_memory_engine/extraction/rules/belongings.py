@@ -145,7 +145,8 @@ def _described(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     """Read "my hair is red" as red hair, and "my laptop is a ThinkPad" as that."""
     owned = owned[:-1] if len(owned) > 1 and head(owned) in ("color", "colour") else owned
     noun = head(owned)
-    if not value or not is_informative(owned) or has_any(value, lexicon.MOODS):
+    is_passing = clause.has("been") or has_any(value, lexicon.MOODS)
+    if not value or not is_informative(owned) or is_passing:
         return []
     if first(value) in ("a", "an") and noun in lexicon.DURABLES:
         return claim(clause, "drives_car" if noun == "car" else "has", value)

@@ -9,6 +9,7 @@ from ..phrases import after, core, first, has_any, head, lowered, trim
 from . import milestones, places, possessions, schooling, switching, work
 
 _OF_SOFTWARE = word_set("database server stack backend frontend repo code app hosting queue cloud")
+_FORCES = word_set("army navy military marine force corps guard")
 
 
 def read_change(clause: Clause) -> list[Claim]:
@@ -55,6 +56,11 @@ def _go(clause: Clause, tail: Words) -> list[Claim]:
     return claim(clause, "studied_at", tail[1:]) if is_schooling and clause.is_terse else []
 
 
+def _serve(clause: Clause, tail: Words) -> list[Claim]:
+    force = after(tail, ["in"])
+    return claim(clause, "served_in", force) if has_any(force, _FORCES) else []
+
+
 _RULES: dict[str, Rule] = rules_by_verb(
     {
         "move relocate emigrate immigrate": _move,
@@ -73,6 +79,7 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "join": work.join,
         "leave resign": work.leave,
         "retire": work.retire,
+        "serve": _serve,
         "lose": _lose,
         "make": _make,
         "buy purchase land accept earn inherit rescue": possessions.acquire,

@@ -5,7 +5,7 @@ from ..claims import Claim, claim, claim_each, end_all
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import first, has_any, head, lowered
+from ..phrases import core, first, has_any, has_capital, head, lowered
 from ..wording import third_person
 from ..worth import is_concrete, is_informative, without_measure
 
@@ -16,6 +16,14 @@ _NEEDS_OBJECT = lexicon.LIGHT_VERBS | word_set(
     "play love like eat watch speak care check share follow change wear buy practice practise"
 )
 _ANY_WORK = word_set("job role position project report task assignment presentation document")
+_LONG_WORKS = lexicon.UNDERTAKINGS["write"] | lexicon.UNDERTAKINGS["build"]
+_LONG_WORKS |= word_set("album film documentary podcast service api library platform compiler")
+_LESSONS = word_set("class lesson course")
+_FORMATS = word_set("a an some few online private weekly regular new")
+_EXERCISE = word_set(
+    """yoga pilates cardio karate judo ballet therapy exercise workout sport class puzzle walk hike
+    photography"""
+)
 _MEATS = word_set("meat steak chicken beef pork bacon")
 # Verbs whose preposition is part of their meaning.
 _PREPOSITIONAL = lexicon.by_phrase(
@@ -44,22 +52,22 @@ def habit(clause: Clause, tail: Words) -> list[Claim]:
     """Read any verb. One with no object becomes the object of `does`, since it is the news."""
     verb = clause.verb
     predicate = _PREPOSITIONAL.get(f"{verb} {first(tail)}")
-    if predicate and head(tail[1:]) not in _HOW_OFTEN:
+    if predicate and not _is_frequency(tail[1:]):
         return _prepositional(clause, predicate, tail[1:])
     if not _is_habitual(clause) or _is_passing(clause, tail):
         return []
     if _has_object(tail):
-        found = claim_each(clause, third_person(verb), tail)
-        # In "taking lessons and trying new sounds", the second verb is not an object.
-        return [each for each in found if each is found[0] or not _is_verb_phrase(each)]
+        return claim_each(clause, third_person(verb), tail)
     if verb in _NEEDS_OBJECT and not _completes(verb, tail):
         return []
     found = claim(clause, "does", [clause.group[-1], *tail])
     return end_all(third_person(verb)) + found if clause.ended and not tail else found
 
 
-def _is_verb_phrase(found: Claim) -> bool:
-    return len(found.words) > 1 and found.words[0].tag == "VBG"
+def _is_frequency(words: Words) -> bool:
+    """Tell "Sundays" from "the gym four times a week"."""
+    named = next((word for word in words if word.tag.startswith("NN")), None)
+    return head(words) in _HOW_OFTEN and (named is None or has_any([named], _HOW_OFTEN))
 
 
 def _prepositional(clause: Clause, predicate: str, thing: Words) -> list[Claim]:
@@ -67,10 +75,19 @@ def _prepositional(clause: Clause, predicate: str, thing: Words) -> list[Claim]:
     is_retort = predicate in ("cares_about", "looks_after") and clause.negated
     is_aim = predicate in ("works_on", "believes_in") and bool(thing) and thing[0].tag == "VBG"
     is_empty = predicate.startswith("works") and head(thing) in _ANY_WORK and len(thing) <= 3
-    is_at_hand = predicate in ("works_on", "struggles_with") and first(thing) == "the"
-    if is_retort or is_aim or is_empty or (is_at_hand and not is_concrete(thing)):
+    if is_retort or is_aim or is_empty or _is_at_hand(clause, predicate, thing):
         return []
     return claim_each(clause, predicate, thing)
+
+
+def _is_at_hand(clause: Clause, predicate: str, thing: Words) -> bool:
+    """Tell this week's task or difficulty from a long undertaking or a lasting trouble."""
+    if predicate not in ("works_on", "struggles_with") or clause.ended:
+        return False
+    if is_concrete(thing) or has_any(core(thing), _LONG_WORKS):
+        return False
+    is_passing = clause.group[-1].is_gerund or clause.has("still") or not clause.is_terse
+    return is_passing or first(thing) == "the"
 
 
 def _is_habitual(clause: Clause) -> bool:
@@ -93,11 +110,19 @@ def _is_passing(clause: Clause, tail: Words) -> bool:
         return True
     if lowered(tail[2:4]) == ["-", "day"] or head(tail) == "skill":
         return True
-    if lowered(tail) in (["classes"], ["lessons"]) or lowered(tail[1:3]) == ["care", "of"]:
+    if _is_any_lesson(tail) or lowered(tail[1:3]) == ["care", "of"] or clause.has("for granted"):
+        return True
+    if clause.group[-1].is_gerund and any(word.tag == "RBR" for word in tail):
         return True
     if first(tail) == "the":
         return clause.verb == "read" and not clause.is_terse
-    return first(tail) in ("more", "less", "me")
+    return first(tail) in ("more", "less", "me", "myself")
+
+
+def _is_any_lesson(words: Words) -> bool:
+    """Spot "online classes at a studio", which does not say in what."""
+    is_bare = head(words) in _LESSONS and _FORMATS.issuperset(lowered(core(words)[:-1]))
+    return is_bare and not has_any(words, {"in", "on", "about", "college", "university"})
 
 
 def _has_object(tail: Words) -> bool:
@@ -122,11 +147,22 @@ def do(clause: Clause, tail: Words) -> list[Claim]:
         "work",
     )
     is_manner = first(tail) in lexicon.MOODS or has_any(tail[:2], {"well", "better"})
-    return [] if is_chore or is_manner else claim_each(clause, "does", tail)
+    if is_chore or is_manner or first(tail) in lexicon.PREPOSITIONS:
+        return []
+    found = claim_each(clause, "does", tail)
+    is_lately = clause.group[-1].is_gerund and clause.affirmed
+    return [each for each in found if not is_lately or _is_pursuit(each.words)]
+
+
+def _is_pursuit(words: Words) -> bool:
+    """One has "been doing" yoga or running, but also laundry and research."""
+    noun = core(without_measure(words))
+    return noun[-1].is_gerund or has_capital(noun) or has_any(noun, _EXERCISE)
 
 
 def spend(clause: Clause, tail: Words) -> list[Claim]:
-    return claim(clause, "does", [clause.group[-1], *tail])
+    is_sum_alone = has_any(tail, {"$"}) and not has_any(tail, {"on"})
+    return [] if is_sum_alone else claim(clause, "does", [clause.group[-1], *tail])
 
 
 def eat(clause: Clause, tail: Words) -> list[Claim]:

@@ -7,6 +7,7 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
+from ..model import base_form
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
 
@@ -23,6 +24,12 @@ _NOT_TOWNS = lexicon.DWELLINGS | word_set(
     north south east west centre center marketing sales finance management engineering night day
     shift bed kitchen room hall college school university street avenue road lane floor team
     department office"""
+)
+_NOT_DESTINATIONS = lexicon.DURABLES | lexicon.GROUPS | lexicon.DIETS | lexicon.WEEKDAYS
+_NOT_DESTINATIONS |= lexicon.OCCUPATIONS | word_set(
+    """decaf coffee espresso tea milk vinyl marketing sales finance management engineering product
+    design hr department division shift chapter section step phase level stage plan tier premium
+    pro version mode"""
 )
 _COUNTRIES = word_set(
     "us usa u.s. u.s.a. america uk u.k. england scotland wales britain holland korea states"
@@ -64,7 +71,7 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
         return []
     found = endings(["lives_in", "lives_in_country"], place_after(tail, word_set("from of")))
     goal = place_after(tail, word_set("to into"))
-    if is_town(goal):
+    if _is_destination(goal):
         return found + settle(clause, goal, moved=True)
     if head(goal) in _HOMES:
         town = _town_in(tail)
@@ -73,6 +80,20 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
     elif lowered(tail[:2]) != ["in", "with"]:
         return found
     return found + claim_each(clause, "lives_with", after(tail, ["with"]))
+
+
+def _is_destination(words: Words) -> bool:
+    """One lives in little but places, and moves to anything, so this is stricter than `is_town`."""
+    if not is_town(words) or _is_country(words):
+        return is_town(words)
+    last = core(words)[-1]
+    if head(words) in _NOT_DESTINATIONS or has_any(words[:1], {"chapter", "step", "plan", "team"}):
+        return False
+    if last.is_capitalised or last.tag.startswith("NNP") or last.lower == "city":
+        return True
+    # The dictionary lists towns, as nouns that are nothing else.
+    is_other = any(base_form(last.lower, word_class) for word_class in ("verb", "adj"))
+    return base_form(last.lower, "noun") == last.lower and not is_other
 
 
 def settled(clause: Clause, tail: Words) -> list[Claim]:

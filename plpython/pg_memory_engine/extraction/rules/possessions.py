@@ -18,13 +18,15 @@ OWNED = ("has", "drives_car", "drives", "rides", "uses")
 _PRAISE = word_set("good great solid nice amazing awesome special specific particular tough hard")
 _VAGUE = word_set(
     """stuff story thing people picture photo list code file text data task time table design
-    project report document spreadsheet column function piece item cash"""
+    project report document spreadsheet column function
+    dataframe dataset array variable string piece item cash"""
 )
+_NOT_OWNED = word_set("similar trouble difficulty")
 _WORK_VEHICLES = word_set("bus taxi cab forklift ambulance tractor lot")
 
 
 def have(clause: Clause, tail: Words) -> list[Claim]:
-    if (first(tail) in ("to", "the") or has_any(tail[:2], {"similar"})) and clause.verb == "have":
+    if (first(tail) in ("to", "the") or has_any(tail[:2], _NOT_OWNED)) and clause.verb == "have":
         return []
     if found := _have_as_other_verb(clause, tail):
         return found
@@ -76,7 +78,14 @@ def _is_clear(clause: Clause, words: Words) -> bool:
         return True
     if head(without_measure(words)) in _VAGUE or has_any(core(words), _PRAISE):
         return False
-    return clause.is_terse and not clause.is_joint
+    return clause.is_terse and not clause.is_joint and not _is_stock(clause, words)
+
+
+def _is_stock(clause: Clause, words: Words) -> bool:
+    """Spot an inventory of what is in the cupboard just now."""
+    is_somewhere = without_measure(words) != words and has_any(words, {"in", "at"})
+    is_supply = first(clause.tail) == "some" or words[-1].lower == "left"
+    return is_somewhere or is_supply or len(items(clause.tail)) > 2
 
 
 def service_in(words: Words) -> Words:
@@ -90,7 +99,7 @@ def use(clause: Clause, tail: Words) -> list[Claim]:
         return endings(USED, tail)
     is_passing = clause.group[-1].is_gerund and first(tail) in ("a", "an")
     is_plain = clause.is_terse and first(tail) not in ("my", "our", "the") and not is_passing
-    is_at_hand = first(tail) == "the" and not has_capital(tail)
+    is_at_hand = first(tail) in ("the", "my") and not has_capital(tail)
     is_clear = is_plain or (any(map(is_concrete, items(tail))) and not is_at_hand)
     return claim_each(clause, "uses", tail) if is_clear else []
 

@@ -19,7 +19,7 @@ def read_state(clause: Clause) -> list[Claim]:
 
 
 def _work(clause: Clause, tail: Words) -> list[Claim]:
-    if not tail:
+    if lowered(tail) in ([], ["there"]):
         return end_all("works_at") if clause.ended else []
     found = work.employment(clause, tail) if first(tail) not in ("out", "on", "with") else []
     field = after(cut(tail, work.AT | {"as"})[0], ["in"])

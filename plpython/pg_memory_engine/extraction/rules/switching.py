@@ -104,7 +104,7 @@ def switch(clause: Clause, tail: Words) -> list[Claim]:
 
 def swap(clause: Clause, tail: Words) -> list[Claim]:
     """Read "replaced Jenkins with Buildkite". Replacing a light bulb changes no fact."""
-    before, rest = cut(tail, {"with", "for", "by"})
+    before, rest = cut(tail, {"with"} if has_any(tail, {"with"}) else {"for", "by"})
     old = trim([word for word in before if word.lower not in ("in", "out")])
     new = trim(rest[1:])
     is_known = is_concrete(old) or clause.is_terse

@@ -8,7 +8,7 @@ from ..clauses import Clause
 from ..lexicon import word_set
 from ..model import is_english
 from ..parsing import Words
-from ..phrases import core, cut, first, has_any, has_capital, head, lowered, text_of, trim
+from ..phrases import core, cut, first, has_any, head, lowered, text_of, trim
 
 # What "the" does not tie to the conversation: "I love the beach".
 _PASTIMES = word_set(
@@ -24,20 +24,32 @@ _EMPHASIS = word_set("new current absolute all time - very personal most")
 
 
 def like(clause: Clause, tail: Words) -> list[Claim]:
-    may_be_name = not clause.is_cased and clause.is_terse and not has_any(tail, _ORDINALS)
-    is_remark = first(tail) == "the" and not (may_be_name or _is_general(tail))
-    return [] if is_remark else claim_each(clause, "likes", tail)
+    if _is_remark(clause, tail):
+        return []
+    found = claim_each(clause, "likes", tail)
+    return [each for each in found if not _is_remark(clause, each.words)]
+
+
+def _is_remark(clause: Clause, words: Words) -> bool:
+    """Spot a verdict on something that the conversation has just offered."""
+    if has_any(words, {"option", "suggestion"}) or has_any(words[-1:], {"idea"}):
+        return True
+    may_be_name = not clause.is_cased and clause.is_terse and not has_any(words, _ORDINALS)
+    return first(words) == "the" and not (may_be_name or _is_general(words))
 
 
 def _is_general(words: Words) -> bool:
     """Tell "the beach" and "the Beatles" from "the layout", which praises what was just shown."""
     if lowered(words[1:3]) == ["sound", "of"]:
-        return len(words) <= 5 and not has_capital(words)
+        return has_any(words[3:], _PASTIMES | {"wave", "thunder", "bird", "music", "silence"})
+    if has_any(core(words)[-1:], {"style", "theme", "design", "look", "version"}):
+        return False
     words = cut(core(words), ["and"])[0]
     noun = words[-1]
     is_name = noun.is_capitalised or noun.tag.startswith("NNP") or not is_english(noun.lower)
     is_band = len(words) == 2 and noun.tag == "NNS"
-    return is_name or is_band or has_any([*words[:2], noun], _PASTIMES)
+    is_pastime = has_any(words[:2], _PASTIMES) and not has_any(words, {"'s"})
+    return is_name or is_band or is_pastime or (len(words) == 3 and noun.noun in _PASTIMES)
 
 
 def dislike(clause: Clause, tail: Words) -> list[Claim]:
@@ -58,6 +70,8 @@ def prefer(clause: Clause, tail: Words) -> list[Claim]:
     chosen, other = cut(tail, {"over", "than"} if first(tail) == "to" else {"over", "than", "to"})
     if first(other) == "to" and other[-1:] != other and other[1].tag == "VB":
         chosen, other = tail, []
+    if not other and _is_remark(clause, chosen):
+        return []
     found = endings(["prefers"], other[1:]) + claim_each(clause, "prefers", chosen)
     if clause.marks_change and found:
         # "I prefer light mode now" replaces the other kind of mode.

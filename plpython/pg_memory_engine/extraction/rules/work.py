@@ -4,6 +4,7 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
+from ..model import is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, trim
 from . import schooling
@@ -24,7 +25,11 @@ _NOT_THE_MAIN_JOB = word_set("old former previous last first second side weekend
 _NOT_FIRMS = word_set(
     """instagram facebook twitter tiktok linkedin reddit youtube twitch tinder bumble hinge strava
     goodreads duolingo meetup netflix bluesky mastodon toastmasters rotary scouts mensa crossfit
-    watchers anonymous"""
+    watchers anonymous ymca parkrun fitness guild chorus orchestra forum community party"""
+)
+_FIRMS = word_set(
+    """company firm startup agency inc inc. ltd llc gmbh corp corporation lab bank system software
+    technology industry consulting logistics airline hospital google amazon apple meta"""
 )
 
 
@@ -82,14 +87,27 @@ def hired(clause: Clause, tail: Words) -> list[Claim]:
 
 
 def join(clause: Clause, tail: Words) -> list[Claim]:
-    """A bare name is taken for an employer, unless it is a club's or a website's."""
+    """People join far more than firms, so an employer needs a sign of being one."""
     name, role = trim(cut(tail, {"as"})[0]), after(tail, ["as"])
-    is_club = has_any(core(name), lexicon.GROUPS | _NOT_FIRMS | lexicon.SOFTWARE)
-    is_bare_name = bool(name) and all(word.is_capitalised or word.is_mark for word in name)
+    is_club = has_any(core(name), lexicon.GROUPS | _NOT_FIRMS)
+    if not name or has_any(core(name), lexicon.OCCASIONS | lexicon.RELATIONS):
+        return []
+    is_named = has_capital(core(name)) or name[0].tag not in ("DT", "PRP$", "PRP")
+    if head(role) in lexicon.OCCUPATIONS and not has_any(role, {"volunteer", "guest"}):
+        is_firm = (is_named and head(name) not in lexicon.GROUPS) or head(name) in _FIRMS
+        return roles(clause, role) + (employer(clause, name) if is_firm else [])
+    is_bare_name = all(word.is_capitalised or word.is_mark for word in name)
     is_job = has_capital(core(name)) and has_any(clause.sentence, OF_WORK)
-    if head(role) in lexicon.OCCUPATIONS or ((is_bare_name or is_job) and not is_club):
-        return roles(clause, role) + employer(clause, name)
-    return claim(clause, "belongs_to", name) if is_club else []
+    if not is_club and (is_job or (is_bare_name and _sounds_like_firm(name))):
+        return employer(clause, name)
+    return claim(clause, "belongs_to", name) if is_club or is_bare_name else []
+
+
+def _sounds_like_firm(name: Words) -> bool:
+    """Tell "Pinecrest" and "Acme Labs" from "Planet Fitness", "Greenpeace" and "Zoom"."""
+    last = name[-1].lower
+    is_coined = not is_english(last) and last not in lexicon.SOFTWARE
+    return is_coined or has_any(name[-1:], _FIRMS)
 
 
 def leave(clause: Clause, tail: Words) -> list[Claim]:

@@ -125,8 +125,29 @@ BEGIN
 END
 $$;
 
+-- Whether a turn was found for a statement in it that is outdated, and not for its other words.
+-- Where a vector is missing the cosine is NaN, which is above any number, so the answer is yes.
+CREATE OR REPLACE FUNCTION memory_private.is_asked_about(
+    tenant text, q memory_private.question, turn bigint, retracted bigint, heir bigint
+) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        WITH measured AS (
+            SELECT i.id, octet_length(i.content) AS bytes, coalesce((
+                SELECT max(memory_private.cosine(p.model, p.embedding, q.model, q.embedding))
+                FROM memory_private.passages_of(NULL, i.id) AS p), 'NaN') AS cosine
+            FROM unnest(ARRAY[turn, retracted, heir]) AS wanted (id),
+                memory_private.item_at(tenant, wanted.id) AS i
+        )
+        SELECT said.bytes <= fact.bytes + 15 OR said.cosine = 'NaN'
+            OR greatest(fact.cosine, later.cosine) >= 0.6 * said.cosine
+        FROM measured AS said, measured AS fact, measured AS later
+        WHERE said.id = turn AND fact.id = retracted AND later.id = heir);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.settle(
-    s memory_private.scope, ranked memory_private.hit [], reorder boolean
+    s memory_private.scope, q memory_private.question, ranked memory_private.hit [], reorder boolean
 ) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -134,6 +155,7 @@ DECLARE
     hit memory_private.hit;
     shown memory_private.hit[] := '{}';
     found_item record;
+    retracted bigint;
     heir bigint;
 BEGIN
     FOR found_item IN
@@ -153,9 +175,10 @@ BEGIN
         END IF;
         shown := shown || hit;
         CONTINUE WHEN NOT reorder;
-        FOREACH heir IN ARRAY found_item.outdated LOOP
-            heir := memory_private.replacement(s, heir);
-            CONTINUE WHEN heir IS NULL OR heir = hit.id;
+        FOREACH retracted IN ARRAY found_item.outdated LOOP
+            heir := memory_private.replacement(s, retracted);
+            CONTINUE WHEN heir IS NULL OR heir = hit.id
+                OR NOT memory_private.is_asked_about(s.namespace, q, hit.id, retracted, heir);
             shown := shown || ROW(heir, NULL, NULL, hit.score + lift,
                 hit.signals || jsonb_build_object('replaces', lift))::memory_private.hit;
         END LOOP;

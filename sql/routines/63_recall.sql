@@ -106,7 +106,8 @@ BEGIN
             memory_private.zone_of(NULL, known.timezone), q.postings, q.passages, q.words,
             pool.traits, pool.cosines, pending, wanted);
         hits := CASE
-            WHEN has_facts THEN memory_private.settle(s, ranked, ranking <> 'classic') ELSE ranked
+            WHEN has_facts THEN memory_private.settle(s, q, ranked, ranking <> 'classic')
+            ELSE ranked
         END;
         EXIT WHEN cardinality(hits) >= k OR (pool.whole AND cardinality(ranked) < wanted);
         wanted := wanted * 4;

@@ -1,5 +1,6 @@
 -- A session's last turns, oldest first. If each has a seq of its own, that is their order, so turns
--- that were sent without a time and overtook each other still come out right.
+-- that were sent without a time and overtook each other still come out right. A seq that falls
+-- after a minute's pause was not overtaken: the count has started again.
 CREATE OR REPLACE FUNCTION memory_private.last_turns(
     tenant text, session text, reader text, most integer
 ) RETURNS SETOF memory_private.item LANGUAGE plpgsql STABLE
@@ -8,12 +9,16 @@ DECLARE
     ids bigint[];
 BEGIN
     SELECT CASE
-        WHEN count(DISTINCT t.seq) = count(*) THEN array_agg(t.id ORDER BY t.seq)
+        WHEN count(DISTINCT t.seq) = count(*) AND bool_or(t.restarts) IS NOT TRUE
+            THEN array_agg(t.id ORDER BY t.seq)
         ELSE array_agg(t.id ORDER BY t.occurred_at, coalesce(t.seq, 0), t.id)
     END INTO ids
     FROM (
-        SELECT i.id, i.seq, i.occurred_at FROM memory_private.session_turns(tenant, session) AS i
+        SELECT i.id, i.seq, i.occurred_at, lag(i.seq) OVER newer < i.seq
+            AND lag(i.occurred_at) OVER newer > i.occurred_at + interval '1 minute' AS restarts
+        FROM memory_private.session_turns(tenant, session) AS i
         WHERE i.agent IN ('shared', reader)
+        WINDOW newer AS (ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC)
         ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC LIMIT most + 16
     ) AS t;
     RETURN QUERY

@@ -119,3 +119,9 @@ def test_state_and_turns_survive_a_server_crash(new_server):
     with cluster.connect(dsn) as db:
         ana = Tenant(db, "ana")
         assert (ana.get_state("s1", "step"), window(ana)) == ({"n": 3}, ["hello"])
+
+
+def test_a_seq_that_starts_again_does_not_hide_the_newest_turn(tenant):
+    for day, seq in enumerate([5, 6, 1], 1):
+        tenant.say(str(seq), seq=seq, occurred_at=f"2025-01-0{day} 12:00+00")
+    assert window(tenant, 2) == ["6", "1"]

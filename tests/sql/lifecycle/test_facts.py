@@ -192,3 +192,12 @@ def test_a_turn_that_says_more_than_the_new_fact_takes_its_row(ana):
     rows = ana.recall("Porto gate code 4417", kinds=["turn", "fact"])
     assert [(row.kind, row.superseded) for row in rows] == [("turn", False), ("turn", True)]
     assert rows[0].event_ids == [moved]
+
+
+def test_a_replacement_leads_only_when_the_query_is_about_it(db):
+    ana = Person(db)
+    tell(ana, "I live in Oslo and I'm allergic to peanuts.", "I moved to Rome.")
+    ana.run_realtime()
+    assert "peanuts" in ana.recall("What am I allergic to?", k=1)[0].content
+    for query in ("Where do I live?", "Oslo", "What city is home?"):
+        assert "Rome" in ana.recall(query, k=1)[0].content

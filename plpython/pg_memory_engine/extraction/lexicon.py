@@ -188,7 +188,7 @@ LASTING = word_set(
 TALK = word_set(
     """advice approach chance comment concern doubt example explanation feedback feeling help idea
     info information issue luck opinion option point problem question query reason recommendation
-    request suggestion number genre support thought tip trouble way word clue"""
+    request suggestion number genre support thought tip trouble way word clue definition episode"""
 )
 ABSTRACT = word_set(
     """ability access balance beauty blast bond challenge change choice confidence connection

@@ -8,7 +8,7 @@ from . import lexicon
 from .claims import Claim, claim
 from .clauses import Clause
 from .lexicon import word_set
-from .phrases import first, has_any, head, lowered, trim
+from .phrases import core, first, has_any, head, lowered, trim
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
 from .rules.events import read_event
@@ -178,9 +178,19 @@ def _goes_on(clause: Clause) -> bool:
         return False
     if clause.negated:
         return clause.verb in ("live", "work", "use")
+    if _is_drill(clause):
+        return False
     has_lasted = clause.has("been") and clause.verb in lexicon.LASTING_ACTIVITIES
     is_undertaking = has_any(clause.tail[:4], lexicon.UNDERTAKINGS.get(clause.verb, ()))
     return clause.verb in lexicon.ONGOING or has_lasted or is_undertaking or clause.ended
+
+
+def _is_drill(clause: Clause) -> bool:
+    """Tell "practising my scales" and "learning the words" from "learning the guitar"."""
+    if clause.verb not in ("learn", "practice", "practise") or is_concrete(clause.tail):
+        return False
+    is_part = first(clause.tail) == "the" and core(clause.tail)[-1].tag == "NNS"
+    return is_part or first(clause.tail) == "my" or lowered(clause.tail[:2]) == ["some", "of"]
 
 
 def _still_holds(clause: Clause) -> bool:

@@ -99,7 +99,8 @@ def _is_habitual(clause: Clause) -> bool:
         is_plain = clause.is_terse and clause.affirmed and first(clause.tail) not in ("to", "like")
         return is_plain and verb in _SOMETIMES_HABITS
     is_pursuit = verb in lexicon.LASTING_ACTIVITIES and verb != "go" and not clause.negated
-    return clause.is_terse or is_pursuit
+    is_retort = first(clause.sentence) == "but" and verb in lexicon.LIGHT_VERBS
+    return (clause.is_terse and not is_retort) or is_pursuit
 
 
 def _is_passing(clause: Clause, tail: Words) -> bool:

@@ -4,6 +4,7 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
+from ..model import is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, items, lowered, trim
 from ..worth import is_concrete, is_known_thing, without_measure
@@ -98,6 +99,7 @@ def use(clause: Clause, tail: Words) -> list[Claim]:
     if clause.ended:
         return endings(USED, tail)
     is_passing = clause.group[-1].is_gerund and first(tail) in ("a", "an")
+    is_passing |= clause.has("been") and all(is_english(w.text) for w in tail) and clause.is_cased
     is_plain = clause.is_terse and first(tail) not in ("my", "our", "the") and not is_passing
     is_at_hand = first(tail) in ("the", "my") and not has_capital(tail)
     is_clear = is_plain or (any(map(is_concrete, items(tail))) and not is_at_hand)

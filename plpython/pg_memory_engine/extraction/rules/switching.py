@@ -25,7 +25,8 @@ def start(clause: Clause, tail: Words) -> list[Claim]:
         return work.hired(clause, tail)
     activity = tail[1:] if first(tail) == "to" else tail if tail and tail[0].is_gerund else []
     is_lasting = bool(activity) and activity[0].verb in lexicon.LASTING_ACTIVITIES
-    return read_state(clause.inner(activity)) if is_lasting else []
+    is_part = lowered(activity[1:3]) == ["some", "of"]
+    return read_state(clause.inner(activity)) if is_lasting and not is_part else []
 
 
 def take(clause: Clause, tail: Words) -> list[Claim]:

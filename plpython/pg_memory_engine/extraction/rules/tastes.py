@@ -19,20 +19,33 @@ _PASTIMES = word_set(
     occasional"""
 )
 _ORDINALS = word_set("first second third last other")
+_PURSUITS = lexicon.LASTING_ACTIVITIES | word_set("read travel watch listen shop walk camp hunt")
+_LEISURE = word_set("spare free weekend fun hobby relax")
+_AFTERTHOUGHT = word_set("also too")
 _PLEASING = word_set("fascinating relaxing fun therapeutic calming")
 _EMPHASIS = word_set("new current absolute all time - very personal most")
 
 
 def like(clause: Clause, tail: Words) -> list[Claim]:
-    if _is_remark(clause, tail):
+    if _is_remark(clause, tail) or _is_detail(clause, tail):
         return []
     found = claim_each(clause, "likes", tail)
     return [each for each in found if not _is_remark(clause, each.words)]
 
 
+def _is_detail(clause: Clause, tail: Words) -> bool:
+    """Amid other talk, "I like to add herbs" tells how the thing under discussion is done."""
+    if clause.verb != "like" or first(tail) != "to" or not (clause.affirmed and clause.is_cased):
+        return False
+    is_amid = len(clause.sentence) - len(clause.words) > 1 or clause.subject.words[0].at > 0
+    is_pastime = any(word.verb in _PURSUITS for word in tail[1:2])
+    return (is_amid or clause.says(_AFTERTHOUGHT)) and not is_pastime and not clause.says(_LEISURE)
+
+
 def _is_remark(clause: Clause, words: Words) -> bool:
     """Spot a verdict on something that the conversation has just offered."""
-    if has_any(words, {"option", "suggestion"}) or has_any(words[-1:], {"idea"}):
+    is_numbered = first(words) in ("number", "#") or has_any(words, {"option", "suggestion"})
+    if is_numbered or has_any(words[-1:], {"idea"}):
         return True
     may_be_name = not clause.is_cased and clause.is_terse and not has_any(words, _ORDINALS)
     return first(words) == "the" and not (may_be_name or _is_general(words))

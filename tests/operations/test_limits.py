@@ -49,7 +49,7 @@ RANGES = {
     "history('n', 's', N)": 1_000_000,
     "context('n', 'x', max_tokens => N)": 1_000_000,
     "set_state('n', 's', 'k', '1', make_interval(years => N))": 1000,
-    "stage('n', 's', 'user', 'x', occurred_at => make_timestamptz(N, 1, 1, 0, 0, 0, 'UTC'))": 8999,
+    "stage('n', 's', 'user', 'x', occurred_at => make_timestamptz(N, 7, 1, 0, 0, 0, 'UTC'))": 8999,
 }
 
 

@@ -135,6 +135,9 @@ def doctor(dsn: Dsn = None) -> None:
         findings = checks.prerequisites(db)
         if not checks.blocking(findings):
             findings += checks.installation(db)
-    print(*findings, sep="\n")
+    advice = "\n".join(map(str, findings))
+    if dsn:  # The DSN itself may hold a password.
+        advice = advice.replace("Run: pg-memory install", "Run: pg-memory install --dsn DSN")
+    print(advice)
     if checks.blocking(findings):
         raise typer.Exit(1)

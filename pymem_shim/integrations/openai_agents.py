@@ -117,7 +117,9 @@ def _item(turn: Turn) -> TResponseInputItem:
     frame = turn.metadata.get(_ITEM)
     if frame is None:
         # Staged by other means. The SDK has no tool message without the call that it answers.
-        role = "assistant" if turn.role == "tool" else turn.role
-        return cast(TResponseInputItem, {"role": role, "content": turn.content})
+        item = {"role": turn.role, "content": turn.content}
+        if turn.role == "tool":
+            item = {"role": "user", "content": f"[From {turn.tool or 'a tool'}]\n{turn.content}"}
+        return cast(TResponseInputItem, item)
     exact = json.dumps(turn.content).join(frame) if frame else turn.content
     return cast(TResponseInputItem, json.loads(exact))

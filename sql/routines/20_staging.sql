@@ -86,7 +86,7 @@ BEGIN
             memory_private.default_importance('turn'), e.metadata, e.content
         FROM unnest(events) AS e
         -- Two overlapping batches then meet their common events in one order, and cannot deadlock.
-        ORDER BY e.session_id, e.event_id, e.memory_id
+        ORDER BY e.session_id, e.seq, e.event_id, e.memory_id
         ON CONFLICT (namespace, event_id) WHERE event_id IS NOT NULL DO NOTHING
         RETURNING namespace, id, recorded_at,
             memory_private.is_conversation(role, content) AS wanted
@@ -94,6 +94,7 @@ BEGIN
     queued AS (
         INSERT INTO memory_private.task (namespace, step, ref, queued_at)
         SELECT s.namespace, 'index', s.id, s.recorded_at FROM stored AS s WHERE s.wanted
+        ORDER BY s.id
     )
     SELECT count(*) INTO stored_count FROM stored;
     IF stored_count = cardinality(events) THEN

@@ -1,10 +1,9 @@
 -- A session's last turns, oldest first. If each has a seq of its own, that is their order, so turns
 -- that were sent without a time and overtook each other still come out right. A seq that falls
 -- after a minute's pause was not overtaken: the count has started again.
-CREATE OR REPLACE FUNCTION memory_private.last_turns(
+CREATE OR REPLACE FUNCTION memory_private.last_turn_ids(
     tenant text, session text, reader text, most integer
-) RETURNS SETOF memory_private.item LANGUAGE plpgsql STABLE
-SET search_path = pg_catalog, pg_temp AS $$
+) RETURNS bigint [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     ids bigint[];
 BEGIN
@@ -21,11 +20,19 @@ BEGIN
         WINDOW newer AS (ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC)
         ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC LIMIT most + 16
     ) AS t;
-    RETURN QUERY
-    SELECT i.* FROM unnest(ids[cardinality(ids) - most + 1:]) AS wanted (id),
-        memory_private.item_at(tenant, wanted.id) AS i;
+    RETURN ids[cardinality(ids) - most + 1:];
 END
 $$;
+
+CREATE OR REPLACE FUNCTION memory_private.last_turns(
+    tenant text, session text, reader text, most integer
+) RETURNS SETOF memory_private.item LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT i.*
+    FROM
+        unnest(memory_private.last_turn_ids(tenant, session, reader, most)) AS wanted (id),
+        memory_private.item_at(tenant, wanted.id) AS i;
+END;
 
 CREATE OR REPLACE FUNCTION memory.history(
     namespace text, session_id text, last integer DEFAULT 20, agent text DEFAULT 'shared'

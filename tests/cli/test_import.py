@@ -337,3 +337,18 @@ def test_an_export_that_was_cut_short_is_completed_by_the_whole(db, command, loa
     assert "format version" in load("v.json", whole.replace('version": 1', 'version": 9'), status=1)
     assert "holds nothing" in command("export", "-n", "typo", "-o", "bo.jsonl", status=1)
     assert saved.read_text() == whole
+
+
+def test_a_session_split_over_files_keeps_its_repeated_words(db, load):
+    for number in (1, 2, 2):
+        turns = [("assistant", f"Ship order {number}?"), ("user", "yes")]
+        load("log.json", [{"session_id": "t", "role": r, "content": c} for r, c in turns])
+    assert sessions(db) == [["Ship order 1?", "yes", "Ship order 2?", "yes"]]
+
+
+def test_an_emptied_file_erases_its_document(db, load):
+    load("notes.md", "The boiler code is 4417.")
+    db.execute("CALL memory.run_realtime()")
+    assert Memory(db).recall("ana", "boiler")
+    load("notes.md", "")
+    assert not Memory(db).recall("ana", "boiler")

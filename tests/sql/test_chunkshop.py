@@ -27,7 +27,7 @@ def memory(db):
 def test_the_documented_statement_keeps_ids_and_can_be_repeated(db, memory):
     db.execute("""
         CREATE TABLE chunkshop_staging (event_id, session_id, seq, role, content) AS
-        VALUES ('a', 's', 1, 'Assistant', 'Hello'), ('b', 's', 2, 'Ana', 'Hi'),
+        VALUES ('a', 's', 1, 'AI', 'Hello'), ('b', 's', 2, 'Ana', 'Hi'),
             ('c', 's', 3, NULL, '');
         ALTER TABLE chunkshop_staging ADD tool text, ADD outcome text, ADD event_ts timestamptz,
             ADD staged_at timestamptz DEFAULT '2025-03-01Z', ADD metadata jsonb DEFAULT '{}'

@@ -46,6 +46,7 @@ class _Thread:
 
     metadata: JsonObject = field(default_factory=dict)
     time: datetime | None = None
+    opening: str | None = None
     keys: TurnKeys = field(default_factory=TurnKeys)
     tools: dict[str, str | None] = field(default_factory=dict)
 
@@ -140,7 +141,9 @@ class Chats:
         thread.time = time or thread.time
         metadata = thread.metadata | message.fields.get("metadata", {})
         fields = message.fields | {"occurred_at": thread.time, "metadata": metadata}
-        identity = message.id or (thread.time and thread.time.timestamp())
+        # With no id or time, the opening tells a session's "yes" in one file from that in the next.
+        thread.opening = thread.opening or digest(*message.sayings)
+        identity = message.id or (thread.time and thread.time.timestamp()) or thread.opening
         for saying in message.sayings:
             if saying.content.strip():
                 key = keys.key(identity, fields.get("speaker"), *saying)

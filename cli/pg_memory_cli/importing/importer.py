@@ -81,11 +81,14 @@ class Importer:
         self.report.progress(f"Reading {file.path.name}", 0, None)
         if problem := self._decoding_problem(text):
             raise BadRecord(problem)
-        if not text.strip():
+        memory = Memory(self.connection)
+        if text.strip():
+            new = memory.add_document(self.namespace, _document_id(file), text)
+            self.report.count("document", new, not new)
+        elif memory.forget_document(self.namespace, _document_id(file)):
+            self.report.count("document", 1, 0)
+        else:
             self._pass_over(file, "it is empty")
-            return
-        new = Memory(self.connection).add_document(self.namespace, _document_id(file), text)
-        self.report.count("document", new, not new)
 
     def _values(self, file: File, stream: IO[bytes], text: IO[str]) -> Iterator[Value | Malformed]:
         activity = f"Staging {file.path.name}"

@@ -108,7 +108,7 @@ def is_town(words: Words) -> bool:
     if _is_country(words):
         return True
     if words[-1].is_capitalised:
-        return head(words) not in ("street", "avenue", "road", "lane")
+        return head(words) not in lexicon.SOFTWARE | {"street", "avenue", "road", "lane"}
     if first(words) == "the":
         return words[-1].tag.startswith("NNP") and head(words) not in _NOT_TOWNS
     is_name = head(words) not in _NOT_TOWNS or (len(words) > 1 and words[-1].lower == "city")

@@ -19,7 +19,7 @@ _AFTER_EMPLOYER = AT | word_set("as on with where doing since , during from")
 _NOT_EMPLOYERS = lexicon.TIME_UNITS | word_set(
     """home noon dawn midnight desk computer laptop table pace speed myself fun money free living
     time wage tip peanut least best am pm o'clock moment boss manager client branch headquarters
-    counter reception"""
+    counter reception promotion raise bonus reward goal cause change exam degree"""
 )
 _NOT_THE_MAIN_JOB = word_set("old former previous last first second side weekend summer part")
 _NOT_FIRMS = word_set(

@@ -21,6 +21,8 @@ BEGIN
     SELECT g.id INTO graph_id FROM memory_private.graph AS g
     WHERE g.namespace = s.namespace AND g.model = q.model;
     IF FOUND THEN
+        -- A larger graph needs a wider search. The SET clause puts the caller's value back.
+        PERFORM set_config('hnsw.ef_search', least(200 + q.passages / 1000, 1000)::text, true);
         -- A partial index is chosen only for a literal predicate.
         EXECUTE format($query$
             SELECT ARRAY(

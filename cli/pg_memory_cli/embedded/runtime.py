@@ -96,6 +96,12 @@ class Runtime:
                 lambda: self._install_libraries(libraries),
             ),
             self._step(
+                "bytecode",
+                "Compiling Python's own modules",
+                packages,
+                lambda: self._compile(site_packages.parent),
+            ),
+            self._step(
                 "spacy",
                 "Installing the English parser",
                 (PYTHON, conda.SPACY_MODEL),
@@ -104,6 +110,11 @@ class Runtime:
         ]
         self._record("extras", " ".join(sorted(extras)))
         return any(changed)
+
+    def _compile(self, library: Path) -> None:
+        """The server's user may not write here, and would compile them in every new backend."""
+        skipped = "site-packages|/tests?/|idlelib|lib2to3"
+        run(self.binary("python"), "-Im", "compileall", "-qqj0", "-x", skipped, library)
 
     def _step(self, name: str, title: str, inputs: object, action: Callable[[], None]) -> bool:
         if self._done(name) == repr(inputs):

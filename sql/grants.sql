@@ -27,11 +27,12 @@ END
 $$;
 
 GRANT USAGE ON SCHEMA memory TO memory_reader;
-GRANT SELECT ON memory.memories, memory.recalls, memory.predicates, memory.rankings
+GRANT SELECT ON memory.chunks, memory.memories, memory.predicates, memory.rankings, memory.recalls
 TO memory_reader;
 GRANT EXECUTE ON FUNCTION
-memory.context, memory.embed, memory.fact_history, memory.facts, memory.get_state, memory.history,
-memory.list_state, memory.recall, memory.related, memory.schema_version, memory.used_by, memory.why
+memory.context, memory.embed, memory.export_namespace, memory.fact_history, memory.facts,
+memory.get_state, memory.history, memory.list_state, memory.progress, memory.recall, memory.related,
+memory.schema_version, memory.used_by, memory.why
 TO memory_reader;
 -- What those views call. Without USAGE on the schema a reader cannot name them itself.
 GRANT EXECUTE ON FUNCTION
@@ -46,8 +47,9 @@ GRANT INSERT (
 ) ON memory.staging TO memory_writer;
 GRANT EXECUTE ON FUNCTION
 memory.add_document, memory.delete_state, memory.forget_document, memory.forget_event,
-memory.forget_memory, memory.forget_namespace, memory.forget_session, memory.remember,
-memory.retract, memory.set_state, memory.set_timezone, memory.stage, memory.stage_many
+memory.forget_memory, memory.forget_namespace, memory.forget_session, memory.import_namespace,
+memory.remember, memory.retract, memory.set_state, memory.set_timezone, memory.stage,
+memory.stage_many
 TO memory_writer;
 
 GRANT SELECT ON memory.staging, memory.failures, memory.grants, memory.settings TO memory_admin;
@@ -55,8 +57,9 @@ GRANT EXECUTE ON ROUTINE
 memory.configure, memory.fetch_model, memory.generate, memory.grant_all_namespaces,
 memory.grant_namespace, memory.prune_staging, memory.retry_failed, memory.revoke_all_namespaces,
 memory.revoke_namespace, memory.run_consolidate, memory.run_maintenance, memory.run_realtime,
-memory.schedule, memory.serve_realtime, memory.set_consolidator, memory.set_embedder,
-memory.set_llm, memory.set_predicate, memory.set_ranking, memory.status, memory.unschedule
+memory.schedule, memory.serve_realtime, memory.set_chunkshop_view, memory.set_consolidator,
+memory.set_embedder, memory.set_llm, memory.set_predicate, memory.set_ranking, memory.status,
+memory.unschedule
 TO memory_admin;
 -- The cells run with their caller's rights, and these are their steps.
 GRANT USAGE ON SCHEMA memory_private TO memory_admin;
@@ -66,9 +69,3 @@ memory_private.due_sessions, memory_private.namespace_chores, memory_private.nex
 memory_private.next_transaction, memory_private.note_run, memory_private.run_round,
 memory_private.tend_graphs, memory_private.work
 TO memory_admin;
-
--- Export, import and the chunkshop view.
-GRANT SELECT ON memory.chunks TO memory_reader;
-GRANT EXECUTE ON FUNCTION memory.export_namespace, memory.progress TO memory_reader;
-GRANT EXECUTE ON FUNCTION memory.import_namespace TO memory_writer;
-GRANT EXECUTE ON FUNCTION memory.set_chunkshop_view TO memory_admin;

@@ -46,7 +46,7 @@ LATEST_SESSION = (
     "migration",
     0,
     [
-        "We stopped using Redis. We use Postgres for the job queue now.",
+        "We migrated off Redis last week. We use Postgres for the job queue now.",
         "That should end the lost jobs, since the queue now commits with your data.",
     ],
 )

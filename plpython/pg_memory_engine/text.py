@@ -1,4 +1,4 @@
-"""Make text from outside fit to store in Postgres."""
+"""Plain text: word lists, and making text from outside fit to store in Postgres."""
 
 import re
 from typing import Any
@@ -15,3 +15,8 @@ def storable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [storable(item) for item in value]
     return value
+
+
+def word_set(text: str) -> frozenset[str]:
+    """Return the set of the words in a text."""
+    return frozenset(text.split())

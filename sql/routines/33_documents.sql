@@ -244,3 +244,14 @@ BEGIN
     RETURN (SELECT to_jsonb(i.seq) = place FROM memory_private.item_at(tenant, memory_id) AS i);
 END
 $$;
+
+-- The passages of a document, in all its editions and for all agents.
+CREATE OR REPLACE FUNCTION memory_private.document_items(tenant text, document text)
+RETURNS SETOF memory_private.item LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT i.* FROM memory_private.item AS i
+    WHERE i.edition = any(array(
+        SELECT e.id FROM memory_private.edition AS e
+        WHERE e.namespace = tenant AND e.document_id = document
+    ));
+END;

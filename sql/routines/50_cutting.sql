@@ -1,5 +1,11 @@
 -- Cutting a session into episodes.
 
+CREATE OR REPLACE FUNCTION memory_private.episode_gap() RETURNS interval LANGUAGE sql IMMUTABLE
+RETURN interval '30 minutes';
+
+CREATE OR REPLACE FUNCTION memory_private.episode_turns() RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN 40;
+
 CREATE OR REPLACE FUNCTION memory_private.session_turns(tenant text, session text)
 RETURNS SETOF memory_private.item LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -65,8 +71,9 @@ BEGIN
             AND i.agent = due.agent AND memory_private.is_conversation(i.role, i.content)
         ORDER BY i.occurred_at, coalesce(i.seq, 0), i.id
     LOOP
-        IF turn.occurred_at - draft.ended_at > interval '30 minutes'
-            OR cardinality(draft.turn_ids) = 40 OR words + turn.words > 1200 THEN
+        IF turn.occurred_at - draft.ended_at > memory_private.episode_gap()
+            OR cardinality(draft.turn_ids) = memory_private.episode_turns()
+            OR words + turn.words > 1200 THEN
             IF NOT memory_private.is_stored(draft, due.horizon) THEN
                 RETURN NEXT;
                 most := most - 1;

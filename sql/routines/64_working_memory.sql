@@ -5,22 +5,36 @@ CREATE OR REPLACE FUNCTION memory_private.last_turn_ids(
     tenant text, session text, reader text, most integer
 ) RETURNS bigint [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    ids bigint[];
+    turn record;
+    later_seq bigint;
+    later_at timestamptz;
+    ids bigint[] := '{}';
+    seqs bigint[] := '{}';
+    overtaken boolean := false;
+    counted boolean := true;
 BEGIN
-    SELECT CASE
-        WHEN count(DISTINCT t.seq) = count(*) AND bool_or(t.restarts) IS NOT TRUE
-            THEN array_agg(t.id ORDER BY t.seq)
-        ELSE array_agg(t.id ORDER BY t.occurred_at, coalesce(t.seq, 0), t.id)
-    END INTO ids
-    FROM (
-        SELECT i.id, i.seq, i.occurred_at, lag(i.seq) OVER newer < i.seq
-            AND lag(i.occurred_at) OVER newer > i.occurred_at + interval '1 minute' AS restarts
-        FROM memory_private.session_turns(tenant, session) AS i
+    FOR turn IN
+        SELECT i.id, i.seq, i.occurred_at FROM memory_private.session_turns(tenant, session) AS i
         WHERE i.agent IN ('shared', reader)
-        WINDOW newer AS (ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC)
         ORDER BY i.occurred_at DESC, coalesce(i.seq, 0) DESC, i.id DESC LIMIT most + 16
-    ) AS t;
-    RETURN ids[cardinality(ids) - most + 1:];
+    LOOP
+        IF turn.seq IS NULL THEN
+            counted := false;
+        ELSIF turn.seq > later_seq THEN
+            overtaken := true;
+            counted := counted AND later_at <= turn.occurred_at + interval '1 minute';
+        END IF;
+        ids := ids || turn.id;
+        seqs := seqs || turn.seq;
+        later_seq := turn.seq;
+        later_at := turn.occurred_at;
+    END LOOP;
+    IF overtaken AND counted THEN
+        SELECT CASE WHEN count(DISTINCT t.seq) = count(*) THEN array_agg(t.id ORDER BY t.seq DESC)
+            ELSE ids END
+        INTO ids FROM unnest(ids, seqs) AS t (id, seq);
+    END IF;
+    RETURN ARRAY(SELECT ids[n] FROM generate_series(least(most, cardinality(ids)), 1, -1) AS n);
 END
 $$;
 

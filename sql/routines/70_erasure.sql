@@ -72,7 +72,8 @@ BEGIN
                     WHERE (x.namespace, x.session_id, x.agent)
                             = (tenant, turn.session_id, turn.agent)
                         AND turn.id = ANY(x.turn_ids) AND x.ended_at BETWEEN turn.occurred_at
-                            AND turn.occurred_at + 40 * interval '30 minutes'
+                            AND turn.occurred_at
+                                + memory_private.episode_turns() * memory_private.episode_gap()
                     ORDER BY x.ended_at LIMIT 1
                 ) AS holder))
         RETURNING e.*

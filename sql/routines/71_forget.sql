@@ -44,17 +44,6 @@ $$;
 COMMENT ON FUNCTION memory.forget_session IS
 'Erases every turn of a session as forget_event does, with its state and the queries asked in it.';
 
--- The passages of a document, in all its editions and for all agents.
-CREATE OR REPLACE FUNCTION memory_private.document_items(tenant text, document text)
-RETURNS SETOF memory_private.item LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT i.* FROM memory_private.item AS i
-    WHERE i.edition = any(array(
-        SELECT e.id FROM memory_private.edition AS e
-        WHERE e.namespace = tenant AND e.document_id = document
-    ));
-END;
-
 CREATE OR REPLACE FUNCTION memory.forget_document(namespace text, document_id text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

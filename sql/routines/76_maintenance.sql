@@ -31,8 +31,9 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     since CONSTANT timestamptz := coalesce((
         SELECT r.ran_at - interval '1 hour' FROM memory_private.cell_run AS r
-        WHERE r.cell = 'maintenance'), '-infinity');
+        WHERE r.cell = 'redaction'), '-infinity');
 BEGIN
+    PERFORM memory_private.note_run('redaction');  -- undone if this step fails
     PERFORM memory_private.redact_log(ARRAY(
         SELECT cited.id FROM (
             SELECT DISTINCT l.namespace, unnest(l.memory_ids) FROM memory_private.recall_log AS l

@@ -125,3 +125,26 @@ $$;
 COMMENT ON FUNCTION memory.status IS
 'A row for each cell: its backlog, how long the oldest of that has waited, failures, last run,
 schedule and model. problem is NULL while the cell is healthy.';
+
+CREATE OR REPLACE FUNCTION memory.progress(
+    namespace text, OUT embedded bigint, OUT waiting bigint, OUT failed bigint,
+    OUT cell_is_running boolean
+) LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    tenant CONSTANT text := memory_private.authorized(namespace, false);
+BEGIN
+    SELECT
+        coalesce((SELECT x.passages FROM memory_private.tenant AS x WHERE x.namespace = tenant), 0)
+            - count(*) FILTER (WHERE t.step IN ('embed', 'embed_bulk')),
+        count(*) FILTER (WHERE t.error IS NULL), count(t.error)
+    INTO embedded, waiting, failed
+    FROM memory_private.task AS t WHERE t.namespace = tenant AND t.step <= 'publish';
+    cell_is_running := EXISTS (
+        SELECT FROM memory_private.cell_run AS r
+        WHERE r.cell = 'realtime' AND r.ran_at > clock_timestamp() - interval '90 seconds');
+END
+$$;
+
+COMMENT ON FUNCTION memory.progress IS
+'How far the realtime cell is with one namespace: passages embedded, items waiting, items that
+failed on their last try, and whether the cell has run in the last 90 seconds.';

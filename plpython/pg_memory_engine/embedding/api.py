@@ -56,8 +56,7 @@ def fetch(spec: str) -> int:
     return int(embed(spec, ["How many dimensions?"], as_query=False).shape[1])
 
 
-# Two, because the old model answers queries while the new one re-embeds.
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def _load(spec: str) -> tuple[EmbedderSpec, Embedder]:
     settings = parse_spec(spec)
     return settings, _runtime(settings).Embedder(settings)

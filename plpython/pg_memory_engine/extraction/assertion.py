@@ -35,7 +35,7 @@ def is_asserted(words: Words, start: int, verb: Word, end: int) -> bool:
     before = words[:start]
     return (
         not _is_unreal(before)
-        and lowered(words[end - 3 : end]) != ["in", "my", "dreams"]
+        and not _only_dreamt(words[start:end])
         and _stands_alone(before)
         and (has_object(words, verb) or not _describes_noun(before, verb))
         and not _is_taken_back(before, words[end:])
@@ -113,3 +113,9 @@ def _is_taken_back(before: Words, rest: Words) -> bool:
         return lexicon.REASONS.isdisjoint(lowered(before[-2:]))
     closing = [word for word in rest[:5] if not word.is_mark]
     return len(rest) <= 5 and any(word.lower in ("said", "says", "wrote") for word in closing)
+
+
+def _only_dreamt(clause: Words) -> bool:
+    """Tell "... in my dreams" from "the house of my dreams"."""
+    preposition, _, noun = ["", "", "", *lowered(clause)][-3:]
+    return preposition == "in" and noun in ("dream", "dreams", "imagination", "fantasies")

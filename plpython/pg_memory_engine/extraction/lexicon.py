@@ -1,9 +1,6 @@
 """Classes of English words that several rules share. Nouns are singular, verbs in base form."""
 
-
-def word_set(text: str) -> frozenset[str]:
-    """Return the set of the words in a text."""
-    return frozenset(text.split())
+from ..text import word_set as word_set
 
 
 def phrase_set(text: str) -> frozenset[str]:

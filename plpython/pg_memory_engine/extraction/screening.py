@@ -13,6 +13,7 @@ from .lexicon import word_set
 from .model import is_english
 from .sentences import prose, split_sentences
 from .spelling import respell
+from .subjects import OWNERS
 
 MAX_SENTENCES = 60
 MAX_SENTENCE_CHARACTERS = 600
@@ -44,7 +45,6 @@ _JOKE = re.compile(r"\b(?:just (?:kidding|joking)|jk|yeah,? right)\b|\s/s\b", re
 _TOKEN = re.compile(r"[^\W\d_]+|'[a-z]+|,")
 _PAUSE = re.compile(r"[,:;(–—]| - |\.\.")
 
-_OWNERS = word_set("my our")
 _SUBJECTS = word_set("i we")
 _OTHERS_VERBS = word_set("lives works moved relocated allergic name")
 _BEFORE_VERB = lexicon.ADVERBS | word_set("am 'm are 're 've have been was were do don did didn 't")
@@ -99,7 +99,7 @@ def _own_voice(text: str) -> str:
 
 def _is_title(quotation: str) -> bool:
     tokens = _TOKEN.findall(quotation)
-    if (_SUBJECTS | _OWNERS).isdisjoint(map(str.lower, tokens)):
+    if (_SUBJECTS | OWNERS).isdisjoint(map(str.lower, tokens)):
         return len(tokens) <= 8
     return 1 < len(tokens) <= 8 and all(token[0].isupper() for token in tokens[:2])
 
@@ -112,7 +112,7 @@ def _may_assert(tokens: list[str], sentence: str) -> bool:
         if token in _SUBJECTS:
             if _may_be_stated(tokens[at + 1 :]):
                 return True
-        elif (token in _OWNERS and _may_be_about(tokens, at)) or token in _OTHERS_VERBS:
+        elif (token in OWNERS and _may_be_about(tokens, at)) or token in _OTHERS_VERBS:
             return True
     return False
 

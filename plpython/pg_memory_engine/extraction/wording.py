@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from ..dates import Period
+from .lexicon import PAST_LIKE_BASE
 from .parsing import Word, Words
 from .phrases import has_any, text_of
 from .subjects import OWNERS, Who
@@ -114,7 +115,7 @@ def _singular(verb: Word) -> str:
     if verb.lower in _CONTRACTED:
         return _CONTRACTED[verb.lower]
     is_present = verb.lower == verb.verb or verb.lower in ("am", "'m", "are", "'re", "'ve", "'s")
-    if not is_present or verb.tag == "MD" or verb.lower in ("quit", "put", "cut", "set"):
+    if not is_present or verb.tag == "MD" or verb.lower in PAST_LIKE_BASE:
         return verb.text
     return third_person(verb.verb)
 

@@ -12,7 +12,6 @@ _POINTERS = word_set(
     "it its them they this these those you your yours yourself such him there here same both either"
     " similar what together ourselves themselves us"
 )
-_CONTENT_TAGS = ("NN", "VB", "JJ", "CD", "FW")
 _UNSAID = word_set("something everything")
 _FUNCTION_TAGS = ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
 _THINGS = lexicon.DURABLES | lexicon.RELATIONS | lexicon.SOFTWARE | lexicon.DIETS
@@ -115,5 +114,4 @@ def is_known_thing(words: Words) -> bool:
 def _says_something(word: Word) -> bool:
     if word.is_mark or word.lower in lexicon.EMPTY or word.noun in lexicon.EMPTY:
         return False
-    is_content = word.tag.startswith(_CONTENT_TAGS) or word.lower not in lexicon.ADVERBS
-    return is_content and word.tag not in _FUNCTION_TAGS
+    return word.tag not in _FUNCTION_TAGS

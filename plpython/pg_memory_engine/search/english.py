@@ -1,17 +1,14 @@
 """English word lists. Text in other languages is searched without them."""
 
+from pg_memory_engine.text import word_set
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-FIRST_PERSON = _words("i me my mine myself we us our ours ourselves im ive")
-SECOND_PERSON = _words("you your yours yourself yourselves u ur")
+FIRST_PERSON = word_set("i me my mine myself we us our ours ourselves im ive")
+SECOND_PERSON = word_set("you your yours yourself yourselves u ur")
 
 STOP_WORDS = (
     FIRST_PERSON
     | SECOND_PERSON
-    | _words("""
+    | word_set("""
     a an the this that these those some any each both such other
     he him his himself she her hers herself it its itself they them their theirs themselves
     am is are was were be been being do does did doing done have has had having
@@ -24,19 +21,19 @@ STOP_WORDS = (
 )
 
 # They put the question, and are seldom in the answer. Rare in talk, they would count for a lot.
-FRAME_WORDS = _words("""
+FRAME_WORDS = word_set("""
     many much long often ago kind kinds type types sort likely please ever
     mention mentioned say said tell told discuss discussed remind remember recall wondering
     conversation conversations chat previous previously earlier
     """)
 
-PAST_MARKERS = _words("""
+PAST_MARKERS = word_set("""
     was were had did been ago yesterday last recently lately just since earlier already finally
     """)
 
 # Inflections that a suffix stemmer cannot undo. Forms that are more often another word
 # ("bit", "rose", "ground", "lay") are left out.
-_FAMILIES = _words("""
+_FAMILIES = word_set("""
     become/became begin/began/begun bite/bitten blow/blew/blown break/broke/broken bring/brought
     build/built burn/burnt buy/bought catch/caught choose/chose/chosen come/came deal/dealt dig/dug
     draw/drew/drawn dream/dreamt drink/drank/drunk drive/drove/driven eat/ate/eaten fall/fell/fallen

@@ -23,7 +23,6 @@ class Mention(NamedTuple):
 
     span: tuple[int, int]
     word: str
-    possessive: bool
     speakers: tuple[str, ...]
 
 
@@ -51,7 +50,7 @@ def find_mentions(text: str, speakers: tuple[str, ...]) -> list[Mention]:
             name = _resembling(word, directory.words_by_initial.get(word[:1], []))
         if name:
             named = directory.speakers_by_word[name]
-            mentions.append(Mention(match.span(), word, possessive, named))
+            mentions.append(Mention(match.span(), word, named))
     return mentions
 
 

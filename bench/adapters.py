@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from itertools import count, cycle
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from langchain.agents import create_agent
@@ -18,6 +19,8 @@ from bench.report import Table
 from bench.stand import Stand
 from bench.timing import latencies, seconds
 from pg_memory_cli import transfer
+from pg_memory_cli.importing import openai
+from pg_memory_cli.importing.sessions import STORED_EVENTS, names_for
 from pymem_shim import AsyncMemory
 from pymem_shim.integrations.langchain import MemoryMiddleware, MemoryRetriever
 from pymem_shim.integrations.mcp import mcp_server
@@ -35,7 +38,7 @@ def adapters(stand: Stand) -> Iterator[Table]:
         rows = [
             *_recalls(stand, namespace, runner),
             *_session(stand, runner),
-            _middleware(stand, namespace),
+            _middleware(stand),
             *_files(stand, 300),
             *_files(stand, 30_000),
         ]
@@ -83,9 +86,7 @@ def _session(stand: Stand, runner: asyncio.Runner) -> Iterator[Row]:
     session = MemorySession(memory, "session", "s")
     for size in (2, 200):
         items: list[Any] = [{"role": "user", "content": stand.text(n)} for n in range(size)]
-        # The Session keeps each item's exact form in metadata, so the SQL beneath it does too.
-        frame = {"openai_item": ['{"role": "user", "content": ', "}"]}
-        events = [item | {"session_id": "beneath", "metadata": frame} for item in items]
+        events = [item | {"session_id": "beneath"} for item in items]
 
         def stage(_: int, events: list[Any] = events) -> None:
             stand.stage("session", events)
@@ -105,8 +106,14 @@ def _session(stand: Stand, runner: asyncio.Runner) -> Iterator[Row]:
     stand.forget("session")
 
 
-def _middleware(stand: Stand, namespace: str) -> Row:
-    """One turn of a LangGraph agent, less the same turn without the middleware."""
+def _middleware(stand: Stand) -> Row:
+    """One turn of a LangGraph agent, less the same turn without the middleware.
+
+    Each side has its own copy of the namespace: `context` slows as staged turns pile up, so in a
+    shared one whichever went second would have more to do.
+    """
+    namespace, twin = stand.typical("turns beneath"), stand.typical("turns adapted")
+    stand.vacuum()
     fresh = count()
 
     def agent(*middleware: MemoryMiddleware) -> Call:
@@ -121,35 +128,48 @@ def _middleware(stand: Stand, namespace: str) -> Row:
         turn = {"session_id": f"turn {next(fresh)}", "role": "user", "content": stand.query(n)}
         stand.stage(namespace, [turn])
         query = "SELECT * FROM memory.context(%s, %s, %s)"
-        stand.rows(query, namespace, turn["content"], turn["session_id"])
-        stand.stage(namespace, [turn | {"role": "assistant", "content": "Yes."}])
+        recall_id = stand.value(query, namespace, turn["content"], turn["session_id"])
+        answer = {"role": "assistant", "content": "Yes.", "recall_id": str(recall_id)}
+        stand.stage(namespace, [turn | answer])
 
     calls = {
         "beneath": beneath,
         "bare": agent(),
-        "adapted": agent(MemoryMiddleware(stand.memory, namespace)),
+        "adapted": agent(MemoryMiddleware(stand.memory, twin)),
     }
     took = latencies(calls, SAMPLES)
+    stand.forget(namespace)
+    stand.forget(twin)
     adapted = took["adapted"].p50 - took["bare"].p50
     return _row("LangGraph middleware, one turn", took["beneath"].p50, adapted)
 
 
 def _files(stand: Stand, size: int) -> Iterator[Row]:
-    """The commands, in this process. Beneath the import are JSON parsing and `stage_many`."""
+    """The commands, in this process, each on a new connection.
+
+    Beneath the import are reading the file into messages, and two statements for each thousand:
+    the look-up that names conversations with no unique id, as these are, and `stage_many`.
+    """
     messages = [{"role": "user", "content": stand.text(n)} for n in range(size)]
     chats = [{"id": str(at), "messages": messages[at : at + 20]} for at in range(0, size, 20)]
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "chats.jsonl"), Path(folder, "export.jsonl")
         source.write_text("".join(json.dumps(chat) + "\n" for chat in chats))
 
+        # As many names as the import asks about. They are made here, outside the timing.
+        asked = [names_for([f"{chat['id']} {n}" for n in range(20)], 1) for chat in chats]
+
         def stage() -> None:
             events = [
-                message | {"session_id": chat["id"], "seq": seq}
+                {"session_id": chat["id"], "seq": seq, "role": role, "content": content}
                 for chat in map(json.loads, source.read_text().splitlines())
-                for seq, message in enumerate(chat["messages"])
+                for seq, message in enumerate(openai.read_conversation(chat).messages)
+                for role, content, _ in openai.read_message(message, {}).sayings
             ]
             with stand.connect() as db:
                 for at in range(0, size, 1000):
+                    names = [name for some in asked[at // 20 : at // 20 + 50] for name in some]
+                    db.execute(STORED_EVENTS, ["file", names]).fetchall()
                     batch = json.dumps(events[at : at + 1000])
                     db.execute("SELECT memory.stage_many('file', %s)", [batch])
 
@@ -164,18 +184,19 @@ def _files(stand: Stand, size: int) -> Iterator[Row]:
             with stand.connect() as db:
                 db.execute("SELECT r::text FROM memory.export_namespace('file') AS r").fetchall()
 
-        def median(call: Callable[[], object], anew: bool) -> float:
-            times = []
-            for _ in range(3):
-                if anew:
-                    stand.forget("file")
-                times.append(1000 * seconds(call))
-            return sorted(times)[1]
+        def export() -> None:
+            transfer.export("file", target, stand.dsn)
 
-        yield _row(f"import, {size:,} messages", median(stage, True), median(import_files, True))
-        yield _row(
-            f"export, {size:,} turns",
-            median(read_all, False),
-            median(lambda: transfer.export("file", target, stand.dsn), False),
-        )
+        def medians(*calls: Callable[[], object], anew: bool) -> list[float]:
+            """The calls take turns, so that a drift of the machine hits both alike."""
+            times: list[list[float]] = [[] for _ in calls]
+            for _ in range(3 if size > 1000 else 15):
+                for call, taken in zip(calls, times, strict=True):
+                    if anew:
+                        stand.forget("file")
+                    taken.append(1000 * seconds(call))
+            return [median(taken) for taken in times]
+
+        yield _row(f"import, {size:,} messages", *medians(stage, import_files, anew=True))
+        yield _row(f"export, {size:,} turns", *medians(read_all, export, anew=False))
     stand.forget("file")

@@ -8,7 +8,9 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from threading import Lock
+from time import time_ns
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +18,6 @@ from pgvector import Vector
 from psycopg.errors import InvalidParameterValue
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_TICK = timedelta(microseconds=1)
 
 
 class _Clock:
@@ -24,12 +25,22 @@ class _Clock:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._last = datetime.now(UTC)
+        self._last = 0  # Microseconds since the epoch.
 
     def now(self) -> datetime:
+        return datetime.fromisoformat(self.stamp())
+
+    def stamp(self) -> str:
+        """As ISO 8601 text. It is made for every event of a batch, and `isoformat` is slow."""
         with self._lock:
-            self._last = max(datetime.now(UTC), self._last + _TICK)
-            return self._last
+            self._last = max(time_ns() // 1000, self._last + 1)
+            second, fraction = divmod(self._last, 1_000_000)
+        return f"{_second(second)}.{fraction:06}+00:00"
+
+
+@lru_cache(maxsize=1)
+def _second(since_epoch: int) -> str:
+    return f"{datetime.fromtimestamp(since_epoch, UTC):%Y-%m-%dT%H:%M:%S}"
 
 
 clock = _Clock()
@@ -37,9 +48,11 @@ clock = _Clock()
 
 def storable(text: str) -> str:
     """Replace what Postgres cannot hold, NUL and lone surrogates, with U+FFFD."""
-    if text.isascii():
-        return text.replace("\0", "\ufffd")
-    return _UNSTORABLE.sub("\ufffd", text)
+    try:
+        text.encode()  # Far quicker than a search for surrogates.
+    except UnicodeEncodeError:
+        return _UNSTORABLE.sub("\ufffd", text)
+    return text.replace("\0", "\ufffd")
 
 
 def _jsonable(value: object) -> object:
@@ -105,12 +118,15 @@ def _vector(value: Vector | Iterable[float]) -> str:
 def _event(position: int, event: Mapping[str, Any]) -> dict[str, Any]:
     try:
         fields = {**event}
-        if fields.get("occurred_at") is None:
-            fields["occurred_at"] = clock.now()
-        return {
-            name: value if name in ("metadata", "seq") else encode(name, value)
-            for name, value in fields.items()
-        }
+        moment = fields.pop("occurred_at", None)
+        for name, value in fields.items():
+            # Most fields go as they are: `_json` makes the whole batch storable in one pass.
+            if type(value) is str and (name == "content" or value.isprintable()):
+                continue
+            if value is not None and name not in ("metadata", "seq"):
+                fields[name] = encode(name, value)
+        fields["occurred_at"] = clock.stamp() if moment is None else encode("occurred_at", moment)
+        return fields
     except (InvalidParameterValue, TypeError) as error:
         raise ValueError(f"events[{position}]: {error}") from None
 

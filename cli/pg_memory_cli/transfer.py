@@ -66,7 +66,7 @@ def import_files(
         connection.add_notice_handler(
             lambda notice: report.note(f"{notice.message_primary}. {notice.message_hint or ''}")
         )
-        importer = Importer(connection, namespace, encoding, timezone, report)
+        importer = Importer(connection, memory, namespace, encoding, timezone, report)
         with report:
             for path in paths:
                 for file in files_at(path):

@@ -11,6 +11,7 @@ from pymem_shim import AsyncMemory, Event, Turn
 from pymem_shim._arguments import storable
 
 _ITEM = "openai_item"
+_MESSAGE_ROLES = ("user", "assistant", "system", "developer")
 _ALL = 1_000_000  # The most that `history` gives.
 # Metadata holds 256 kB, and the JSON of an item can double when it is quoted again.
 _LARGEST_FRAME = 120_000
@@ -47,7 +48,7 @@ class MemorySession:
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         """Stage all of the items or none."""
-        events = [self._event(cast(dict[str, Any], item)) for item in items]
+        events = [self._event(item) for item in cast(list[dict[str, Any]], items)]
         if events:
             await self.memory.stage_many(self.namespace, events)
         if any(event["role"] == "assistant" for event in events):
@@ -87,21 +88,24 @@ class MemorySession:
 
     def _event(self, item: dict[str, Any]) -> Event:
         """The item's text becomes the turn, and the JSON around that text goes in its metadata."""
-        exact = json.dumps(item)
         role, content = item.get("role") or "tool", storable(_text(item))
+        event: Event = {"session_id": self.session_id, "role": role, "content": content}
+        if self.agent is not None:
+            event["agent"] = self.agent
+        if role == "assistant":
+            event["recall_id"] = self._recall_id
+        if role in _MESSAGE_ROLES and [*item.items()] == [("role", role), ("content", content)]:
+            return event  # The turn is the whole item.
+        exact = json.dumps(item)
         frame = exact.split(json.dumps(content)) if content else [exact]
         if sum(map(len, frame)) > _LARGEST_FRAME:
             # An inline image or file. A system turn holds 4 MB, and stays out of recall.
-            role, content, frame = "system", exact, []
-        return Event(
-            session_id=self.session_id,
-            role=role,
-            content=content,
-            agent=self.agent,
-            tool=item.get("name") if role == "tool" else None,
-            metadata={_ITEM: frame},
-            recall_id=self._recall_id if role == "assistant" else None,
-        )
+            event.update({"role": "system", "content": exact, "recall_id": None})
+            frame = []
+        elif role == "tool":
+            event["tool"] = item.get("name")
+        event["metadata"] = {_ITEM: frame}
+        return event
 
 
 def _text(item: dict[str, Any]) -> str:
@@ -116,9 +120,9 @@ def _text(item: dict[str, Any]) -> str:
 def _item(turn: Turn) -> TResponseInputItem:
     frame = turn.metadata.get(_ITEM)
     if frame is None:
-        # Staged by other means. The SDK has no tool message without the call that it answers.
         item = {"role": turn.role, "content": turn.content}
         if turn.role == "tool":
+            # Staged by other means. The SDK has no tool message without the call that it answers.
             item = {"role": "user", "content": f"[From {turn.tool or 'a tool'}]\n{turn.content}"}
         return cast(TResponseInputItem, item)
     exact = json.dumps(turn.content).join(frame) if frame else turn.content

@@ -10,8 +10,8 @@ from pymem_shim import EventConflict, InvalidArgument, LimitExceeded
 T = TypeVar("T")
 
 REFUSALS = (InvalidArgument, LimitExceeded, EventConflict)
-_MOST_RECORDS = 1000
-_MOST_CHARACTERS = 2_000_000
+MOST_RECORDS = 1000
+MOST_CHARACTERS = 2_000_000
 _BLAME = re.compile(r"(?:invalid \w+: )?(?:events|records)\[(\d+)\]: ")
 
 
@@ -32,7 +32,7 @@ class Batches(Generic[T]):
     def add(self, place: str, record: T, characters: int) -> None:
         self._waiting.append((place, record))
         self._characters += characters
-        if len(self._waiting) >= _MOST_RECORDS or self._characters >= _MOST_CHARACTERS:
+        if len(self._waiting) >= MOST_RECORDS or self._characters >= MOST_CHARACTERS:
             self.flush()
 
     def flush(self) -> None:

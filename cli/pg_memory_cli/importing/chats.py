@@ -1,7 +1,7 @@
 """Stages the conversations of one file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import psycopg
 
 from pg_memory_cli.importing import chatgpt, claude, openai
-from pg_memory_cli.importing.batches import Batches
+from pg_memory_cli.importing.batches import MOST_CHARACTERS, MOST_RECORDS, Batches
 from pg_memory_cli.importing.messages import (
     BadRecord,
     Conversation,
@@ -60,10 +60,17 @@ def is_chat(record: object) -> bool:
     return False
 
 
+def _outline(turns: list[_Turn]) -> tuple[list[str], int]:
+    """A conversation's keys, and how many turns it takes to reach the user's first."""
+    opening = next((n for n, turn in enumerate(turns) if turn.event["role"] == "user"), 0)
+    return [turn.key for turn in turns], opening + 1
+
+
 class Chats:
     def __init__(
         self,
         connection: psycopg.Connection[Any],
+        memory: Memory,
         namespace: str,
         zone: tzinfo | None,
         report: Report,
@@ -71,12 +78,15 @@ class Chats:
         self._zone = zone
         self._report = report
         self._batches: Batches[JsonObject] = Batches(
-            partial(Memory(connection).stage_many, namespace), "turn", report
+            partial(memory.stage_many, namespace), "turn", report
         )
         self._names = SessionNames(connection, namespace)
         self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
         self._run: list[_Turn] = []
         self._array = 0
+        # Conversations wait until they fill a batch, so that one query names them all.
+        self._waiting: list[tuple[str | None, list[_Turn]]] = []
+        self._waiting_turns = self._waiting_characters = 0
 
     def add(self, place: str, record: object, array: int) -> None:
         """Take a conversation, or a message that goes with the others of its array."""
@@ -100,6 +110,7 @@ class Chats:
 
     def finish(self) -> None:
         self._end_run()
+        self._stage_waiting()
         self._batches.flush()
 
     def _add_conversation(self, place: str, chat: Conversation, read: MessageReader) -> None:
@@ -116,7 +127,7 @@ class Chats:
                 turns += self._turns(here, message, thread)
             except BadRecord as error:
                 self._report.skip(here, str(error))
-        self._stage_conversation(chat.session_id, turns)
+        self._queue(chat.session_id, turns)
 
     def _add_message(self, place: str, record: JsonObject) -> None:
         session_id = openai.session_of(record)
@@ -125,39 +136,58 @@ class Chats:
         if session_id is None:
             self._run += turns
         else:
+            self._stage_waiting()
             for turn in turns:
                 self._stage(session_id, turn)
 
     def _end_run(self) -> None:
         run, self._run = self._run, []
         self._threads.pop(None, None)
-        self._stage_conversation(None, run)
+        self._queue(None, run)
 
-    def _turns(self, place: str, message: Message, thread: _Thread) -> Iterator[_Turn]:
+    def _turns(self, place: str, message: Message, thread: _Thread) -> list[_Turn]:
         time = read_time(message.time, self._zone) if message.time else None
         if time and time != thread.time:
             thread.keys = TurnKeys()  # The time is part of the key, so the counts can go.
         keys = TurnKeys() if message.id else thread.keys
         thread.time = time or thread.time
-        metadata = thread.metadata | message.fields.get("metadata", {})
-        fields = message.fields | {"occurred_at": thread.time, "metadata": metadata}
+        fields = {**message.fields, "occurred_at": thread.time}
+        if thread.metadata:
+            fields["metadata"] = thread.metadata | fields.get("metadata", {})
         # With no id or time, the opening tells a session's "yes" in one file from that in the next.
         thread.opening = thread.opening or digest(*message.sayings)
         identity = message.id or (thread.time and thread.time.timestamp()) or thread.opening
-        for saying in message.sayings:
-            if saying.content.strip():
-                key = keys.key(identity, fields.get("speaker"), *saying)
-                yield _Turn(place, key, fields | saying._asdict())
+        turns = []
+        for role, content, tool in message.sayings:
+            if content.strip():
+                key = keys.key(identity, fields.get("speaker"), role, content, tool)
+                event = {**fields, "role": role, "content": content}
+                if tool is not None:
+                    event["tool"] = tool
+                turns.append(_Turn(place, key, event))
                 fields.pop("event_id", None)
+        return turns
 
-    def _stage_conversation(self, session_id: str | None, turns: list[_Turn]) -> None:
+    def _queue(self, session_id: str | None, turns: list[_Turn]) -> None:
         if not turns:
             return
-        if session_id is None:
-            opening = next((n for n, turn in enumerate(turns) if turn.event["role"] == "user"), 0)
-            session_id = self._names.name([turn.key for turn in turns], opening + 1)
-        for seq, turn in enumerate(turns):
-            self._stage(session_id, turn, seq)
+        self._waiting.append((session_id, turns))
+        self._waiting_turns += len(turns)
+        self._waiting_characters += sum(len(turn.event["content"]) for turn in turns)
+        if self._waiting_turns >= MOST_RECORDS or self._waiting_characters >= MOST_CHARACTERS:
+            self._stage_waiting()
+
+    def _stage_waiting(self) -> None:
+        if not self._waiting:
+            return
+        waiting, self._waiting = self._waiting, []
+        self._waiting_turns = self._waiting_characters = 0
+        unnamed = [_outline(turns) for session_id, turns in waiting if session_id is None]
+        names = iter(self._names.names(unnamed))
+        for session_id, turns in waiting:
+            name = next(names) if session_id is None else session_id
+            for seq, turn in enumerate(turns):
+                self._stage(name, turn, seq)
 
     def _stage(self, session_id: str, turn: _Turn, seq: int | None = None) -> None:
         event = {"session_id": session_id, "seq": seq, **turn.event}

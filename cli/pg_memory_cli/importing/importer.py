@@ -33,6 +33,7 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 @dataclass
 class Importer:
     connection: psycopg.Connection[Any]
+    memory: Memory
     namespace: str
     encoding: str
     zone: tzinfo | None
@@ -81,11 +82,10 @@ class Importer:
         self.report.progress(f"Reading {file.path.name}", 0, None)
         if problem := self._decoding_problem(text):
             raise BadRecord(problem)
-        memory = Memory(self.connection)
         if text.strip():
-            new = memory.add_document(self.namespace, _document_id(file), text)
+            new = self.memory.add_document(self.namespace, _document_id(file), text)
             self.report.count("document", new, not new)
-        elif memory.forget_document(self.namespace, _document_id(file)):
+        elif self.memory.forget_document(self.namespace, _document_id(file)):
             self.report.count("document", 1, 0)
         else:
             self._pass_over(file, "it is empty")
@@ -123,7 +123,7 @@ class Importer:
                 yield place + (f", record {value.number}" if value.array else ""), value
 
     def _stage(self, records: Iterable[tuple[str, Value]]) -> None:
-        chats = Chats(self.connection, self.namespace, self.zone, self.report)
+        chats = Chats(self.connection, self.memory, self.namespace, self.zone, self.report)
         try:
             for place, value in records:
                 chats.add(place, value.data, value.array)
@@ -134,7 +134,7 @@ class Importer:
 
     def _restore(self, file: File, records: Iterable[tuple[str, Value]]) -> None:
         # Each record goes as the text that it came as, so no number is rounded on the way.
-        send = partial(Memory(self.connection).import_namespace, self.namespace)
+        send = partial(self.memory.import_namespace, self.namespace)
         batches: Batches[str] = Batches(send, "record", self.report)
         is_whole = False
         for place, value in records:

@@ -45,7 +45,10 @@ class Conversation:
 
 
 def first_of(record: Mapping[str, Any], *keys: str) -> Any:
-    return next((record[key] for key in keys if record.get(key) not in (None, "")), None)
+    for key in keys:
+        if key in record and record[key] not in (None, ""):
+            return record[key]
+    return None
 
 
 def identifier(value: object) -> str | None:
@@ -125,6 +128,9 @@ def text_of(content: object) -> str:
 
 def sayings_in(role: str, content: Any, tools: dict[str, str | None]) -> Iterator[Saying]:
     """A message's text and its tool blocks, in order. `tools` keeps each call's name by its id."""
+    if isinstance(content, str):
+        yield Saying(role, content)
+        return
     words: list[object] = []
     for block in content if isinstance(content, list) else [content]:
         match block:

@@ -1,14 +1,13 @@
 """Event ids and session names that come out the same whenever a conversation is imported."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import psycopg
 
 _NAMES_TRIED = 8
-_STORED = """
+STORED_EVENTS = """
 SELECT name, ARRAY(SELECT event_id FROM memory.history(%s, name, 1000000))
 FROM unnest(%s::text[]) AS name
 """
@@ -26,12 +25,12 @@ class TurnKeys:
     """
 
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
 
     def key(self, *identity: object) -> str:
         said = digest(*identity)
-        self._counts[said] += 1
-        return f"{said}.{self._counts[said]}"
+        count = self._counts[said] = self._counts.get(said, 0) + 1
+        return f"{said}.{count}"
 
 
 class SessionNames:
@@ -46,14 +45,26 @@ class SessionNames:
         self._namespace = namespace
         self._taken: set[str] = set()
 
-    def name(self, keys: Sequence[str], opening: int) -> str:
-        """`keys` are those of the conversation's turns, and the first `opening` always count."""
-        lengths = range(opening, min(opening + _NAMES_TRIED, len(keys) + 1))
-        names = [_name(*keys[:length]) for length in lengths]
-        names = [name for name in names if name not in self._taken] + [_name(*keys, "whole")]
-        stored = self._connection.execute(_STORED, [self._namespace, names], prepare=False)
+    def names(self, conversations: Sequence[tuple[Sequence[str], int]]) -> list[str]:
+        """Each is the keys of its turns, and how many of the first always count."""
+        candidates = [names_for(keys, opening) for keys, opening in conversations]
+        asked = list({name for names in candidates for name in names})
+        if not asked:
+            return []
+        found = self._connection.execute(STORED_EVENTS, [self._namespace, asked], prepare=False)
+        stored = dict(found.fetchall())
+        return [
+            self._choose(keys, names, stored)
+            for (keys, _), names in zip(conversations, candidates, strict=True)
+        ]
+
+    def _choose(
+        self, keys: Sequence[str], names: list[str], stored: Mapping[str, list[str]]
+    ) -> str:
+        names = [name for name in names[:-1] if name not in self._taken] + names[-1:]
         free, alike = [], []
-        for name, event_ids in stored:
+        for name in names:
+            event_ids = stored[name]
             if not event_ids:
                 free.append(name)
                 continue
@@ -63,6 +74,12 @@ class SessionNames:
         chosen: str = min(alike)[1] if alike else (free or names[-1:])[0]
         self._taken.add(chosen)
         return chosen
+
+
+def names_for(keys: Sequence[str], opening: int) -> list[str]:
+    """The names that a conversation may have, the shortest opening first."""
+    lengths = range(opening, min(opening + _NAMES_TRIED, len(keys) + 1))
+    return [*(_name(*keys[:length]) for length in lengths), _name(*keys, "whole")]
 
 
 def _name(*keys: str) -> str:

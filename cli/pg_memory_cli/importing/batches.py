@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from concurrent.futures import Executor, Future
 from typing import Generic, TypeVar
 
 from pg_memory_cli.importing.report import Report
@@ -20,9 +21,20 @@ def reason(error: InvalidArgument | LimitExceeded | EventConflict) -> str:
 
 
 class Batches(Generic[T]):
-    """`send` stores all of a list or none of it, and returns how many were new."""
+    """`send` stores all of a list or none of it, and returns how many were new.
 
-    def __init__(self, send: Callable[[list[T]], int], noun: str, report: Report) -> None:
+    With a `sender`, a full batch goes in the background while the next one fills.
+    """
+
+    def __init__(
+        self,
+        send: Callable[[list[T]], int],
+        noun: str,
+        report: Report,
+        sender: Executor | None = None,
+    ) -> None:
+        self._sender = sender
+        self._sending: Future[None] | None = None
         self._send = send
         self._noun = noun
         self._report = report
@@ -33,12 +45,25 @@ class Batches(Generic[T]):
         self._waiting.append((place, record))
         self._characters += characters
         if len(self._waiting) >= MOST_RECORDS or self._characters >= MOST_CHARACTERS:
-            self.flush()
+            if self._sender:
+                self._sending = self._sender.submit(self._deliver, self._take())
+            else:
+                self.flush()
 
     def flush(self) -> None:
-        waiting, self._waiting, self._characters = self._waiting, [], 0
-        if waiting:
+        if waiting := self._take():
             self._deliver(waiting)
+
+    def wait(self) -> None:
+        """Wait for the batch that is on its way, and raise its error if it had one."""
+        sending, self._sending = self._sending, None
+        if sending:
+            sending.result()
+
+    def _take(self) -> list[tuple[str, T]]:
+        self.wait()
+        waiting, self._waiting, self._characters = self._waiting, [], 0
+        return waiting
 
     def _deliver(self, batch: list[tuple[str, T]]) -> None:
         try:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import partial
@@ -74,11 +75,12 @@ class Chats:
         namespace: str,
         zone: tzinfo | None,
         report: Report,
+        sender: Executor,
     ) -> None:
         self._zone = zone
         self._report = report
         self._batches: Batches[JsonObject] = Batches(
-            partial(memory.stage_many, namespace), "turn", report
+            partial(memory.stage_many, namespace), "turn", report, sender
         )
         self._names = SessionNames(connection, namespace)
         self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
@@ -183,6 +185,7 @@ class Chats:
         waiting, self._waiting = self._waiting, []
         self._waiting_turns = self._waiting_characters = 0
         unnamed = [_outline(turns) for session_id, turns in waiting if session_id is None]
+        self._batches.wait()
         names = iter(self._names.names(unnamed))
         for session_id, turns in waiting:
             name = next(names) if session_id is None else session_id

@@ -4,6 +4,8 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
@@ -123,14 +125,17 @@ class Importer:
                 yield place + (f", record {value.number}" if value.array else ""), value
 
     def _stage(self, records: Iterable[tuple[str, Value]]) -> None:
-        chats = Chats(self.connection, self.memory, self.namespace, self.zone, self.report)
-        try:
-            for place, value in records:
-                chats.add(place, value.data, value.array)
-        except _UNREADABLE:
+        with _sender(self.connection) as sender:
+            chats = Chats(
+                self.connection, self.memory, self.namespace, self.zone, self.report, sender
+            )
+            try:
+                for place, value in records:
+                    chats.add(place, value.data, value.array)
+            except _UNREADABLE:
+                chats.finish()
+                raise
             chats.finish()
-            raise
-        chats.finish()
 
     def _restore(self, file: File, records: Iterable[tuple[str, Value]]) -> None:
         # Each record goes as the text that it came as, so no number is rounded on the way.
@@ -150,6 +155,17 @@ class Importer:
         batches.flush()
         if not is_whole:
             self.report.skip(f"the end of {file.path}", "the export is cut short")
+
+
+@contextmanager
+def _sender(connection: psycopg.Connection[Any]) -> Iterator[Executor]:
+    """A thread that sends batches. Ctrl-C does not reach it, so its statement is cancelled."""
+    with ThreadPoolExecutor(1) as sender:
+        try:
+            yield sender
+        except KeyboardInterrupt:
+            connection.cancel_safe()
+            raise
 
 
 def _document_id(file: File) -> str:

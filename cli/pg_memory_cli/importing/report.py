@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from threading import Lock
 from time import monotonic
 from typing import Self
 
@@ -21,6 +22,7 @@ class Report:
         self.new: Counter[str] = Counter()
         self.present: Counter[str] = Counter()
         self.skipped = 0
+        self._lock = Lock()  # The reader and the sender both skip records.
         self.ignored = 0
         self._console = Console(stderr=True, soft_wrap=True)
         self._bar = Progress(
@@ -50,7 +52,8 @@ class Report:
         self.present[noun] += present
 
     def skip(self, place: str, problem: str) -> None:
-        self.skipped += 1
+        with self._lock:
+            self.skipped += 1
         self.note(f"skipped {place}: {problem}")
 
     def note(self, message: str) -> None:

@@ -58,8 +58,11 @@ def _is_next_verb(clause: Clause, leader: Words, item: Words) -> bool:
     """In "taking lessons and trying new sounds", the second verb is not an object."""
     if len(item) < 2 or item[0].is_capitalised:
         return False
+    if item[0].verb and item[1].tag == "RB" and not item[0].is_gerund:
+        return first(leader) != "to"
     if item[0].is_gerund:
-        return item[0].tag == "VBG" and clause.group[-1].is_gerund and not leader[0].is_gerund
+        is_verb = item[0].tag == "VBG" or not item[1].tag.startswith("NN")
+        return is_verb and clause.group[-1].is_gerund and not leader[0].is_gerund
     return item[0].tag in ("VB", "VBP", "VBZ") and first(leader) != "to"
 
 

@@ -173,7 +173,7 @@ MOODS = word_set(
     satisfied serious sick sleepy sorry stoked stressed stuck sure surprised thankful thirsty
     thrilled tired torn unable unsure upset well willing wonderful worried wrong mess important
     adorable cute lovely beautiful fantastic excellent game interested special perfect hard tough
-    difficult stressful boring"""
+    difficult stressful boring skeptical sceptical hesitant doubtful wary uncertain"""
 )
 # Traits that look like passing states or like verbs.
 LASTING = word_set(

@@ -91,7 +91,9 @@ def shortened(words: Words) -> Words:
         return words
     ends = [at for at in range(1, MAX_OBJECT_WORDS + 1) if words[at].lower in _AFTER_CORE]
     ends = [at for at in ends if words[at].lower != "of" and words[at - 1].tag.startswith("NN")]
-    return trim(words[: max(ends, default=0)])
+    # Half a relative clause can mislead.
+    relatives = [at for at in ends if words[at].lower in ("that", "who")]
+    return trim(words[: min(relatives, default=max(ends, default=0))])
 
 
 def items(words: Words) -> list[Words]:

@@ -8,14 +8,15 @@ from . import lexicon
 from .claims import Claim, claim
 from .clauses import Clause
 from .lexicon import word_set
-from .phrases import core, first, has_any, head, lowered, trim
+from .phrases import first, has_any, head, lowered, trim
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
 from .rules.events import read_event
+from .rules.habits import is_drill
 from .rules.introductions import read_introductions
 from .rules.states import read_state
 from .subjects import Who
-from .timing import is_long_ago, period_of, without_date
+from .timing import is_long_ago, period_of, span_unit, without_date
 from .verbs import Tense
 from .worth import is_concrete
 
@@ -25,6 +26,9 @@ _UNTIL_NOW = word_set("always since forever")
 _SCHEDULED = word_set("start have leave fly arrive return")
 _DURATIONS = lexicon.TIME_UNITS | word_set("long life time")
 _FOR_NOW = word_set("today tonight tomorrow temporarily")
+_SO_FAR = word_set("already past last now")
+_DAYS_OR_LESS = word_set("minute hour morning afternoon evening night day weekend")
+_UNDER_A_YEAR = _DAYS_OR_LESS | word_set("week fortnight month while spring summer autumn winter")
 _ABOUT_STRANGERS = word_set("lives_in lives_in_country works_at works_as allergic_to")
 _HISTORY = word_set("born_in was comes_from grew_up graduated_from served_in studied studied_at")
 _JOINT = word_set(
@@ -174,23 +178,21 @@ def _is_scheduled(clause: Clause) -> bool:
 
 def _goes_on(clause: Clause) -> bool:
     """Tell "I'm learning Dutch" from "I'm eating lunch"."""
-    if clause.says(_FOR_NOW) or clause.has("for the week") or clause.has("for a few days"):
+    if clause.says(_FOR_NOW) or _is_for_a_while(clause):
         return False
     if clause.negated:
         return clause.verb in ("live", "work", "use")
-    if _is_drill(clause):
+    if is_drill(clause):
         return False
     has_lasted = clause.has("been") and clause.verb in lexicon.LASTING_ACTIVITIES
     is_undertaking = has_any(clause.tail[:4], lexicon.UNDERTAKINGS.get(clause.verb, ()))
     return clause.verb in lexicon.ONGOING or has_lasted or is_undertaking or clause.ended
 
 
-def _is_drill(clause: Clause) -> bool:
-    """Tell "practising my scales" and "learning the words" from "learning the guitar"."""
-    if clause.verb not in ("learn", "practice", "practise") or is_concrete(clause.tail):
-        return False
-    is_part = first(clause.tail) == "the" and core(clause.tail)[-1].tag == "NNS"
-    return is_part or first(clause.tail) == "my" or lowered(clause.tail[:2]) == ["some", "of"]
+def _is_for_a_while(clause: Clause) -> bool:
+    """Spot a stay or a stint: "for two weeks". What has already lasted weeks still goes on."""
+    has_lasted = clause.has("been") or clause.says(_SO_FAR)
+    return span_unit(clause.words) in (_DAYS_OR_LESS if has_lasted else _UNDER_A_YEAR)
 
 
 def _still_holds(clause: Clause) -> bool:

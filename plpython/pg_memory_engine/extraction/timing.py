@@ -1,14 +1,21 @@
 """Find when a clause says that something happened."""
 
 from datetime import datetime
+from itertools import dropwhile
 
 from ..dates import Period, find_periods
 from .clauses import Clause
-from .lexicon import word_set
-from .parsing import Words
+from .lexicon import TIME_UNITS, word_set
+from .parsing import Word, Words
 from .phrases import first, has_any, text_of
 
 _BEFORE_DATE = word_set("on in at about around back over of exactly almost nearly")
+_IN_A_SPAN = word_set(
+    """a an the this next coming past last another few couple several some half of or to - and about
+    around just only almost nearly over more whole entire rest little short"""
+)
+_UNITS = TIME_UNITS | word_set("afternoon fortnight spring summer autumn winter")
+_RATES = word_set("a an per every each daily weekly")
 _LONG_AGO = word_set("kid child teenager teen childhood young younger little once originally")
 
 
@@ -48,3 +55,21 @@ def is_long_ago(clause: Clause) -> bool:
     return (when and has_any(before + rest, {"was", "were"})) or (
         clause.says(_LONG_AGO) and (clause.has("as a") or clause.has("once"))
     )
+
+
+def span_unit(words: Words) -> str:
+    """Return the noun that "for" counts: "week" in "for the next two weeks".
+
+    A rate ("for two hours a day") and a modifier ("for a six week course") give ''.
+    """
+    for at, word in enumerate(words):
+        rest = list(dropwhile(_counts, words[at + 1 :])) if word.lower == "for" else []
+        if not rest or not has_any(rest[:1], _UNITS):
+            continue
+        if not any(w.lower in _RATES or w.tag in ("NN", "NNS", "HYPH") for w in rest[1:2]):
+            return rest[0].noun
+    return ""
+
+
+def _counts(word: Word) -> bool:
+    return word.is_number or word.lower in _IN_A_SPAN

@@ -135,7 +135,9 @@ def _shifted(words: Words, owner: str | None) -> Words:
 
 
 def _stands_free(word: Word, words: Words) -> bool:
-    """The "me" of "me-time" does not."""
+    """The "me" of "me-time" does not, nor the "am" of "7 am"."""
+    if word.lower == "am" and any(w.at == word.at - 1 and w.is_number for w in words):
+        return False
     return bool(word.space) or not any(w.at == word.at + 1 and w.text == "-" for w in words)
 
 

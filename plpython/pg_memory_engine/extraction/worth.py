@@ -65,6 +65,8 @@ def _points_elsewhere(words: Words) -> bool:
             continue
         if word.lower in ("their", "his", "her") and previous.lower == "of":
             return True
+        if (previous.lower, word.lower) == ("each", "other"):
+            return True
         is_pronoun = word.lower in ("that", "her") and word.tag in ("DT", "PRP")
         if is_pronoun or (word.lower in _POINTERS and not _is_field(word, previous)):
             return True

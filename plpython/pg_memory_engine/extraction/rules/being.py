@@ -201,7 +201,8 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
         role, place = core(words) if _is_job(words) else words, []
     if noun in lexicon.STUDENTS and first(place) == "at":
         return claim(clause, "is", role) + schooling.school(clause, place[1:])
-    role, home = cut(role, {"living", "based"})
+    person, home = cut(role, {"living", "based"})
+    role, home = (person, home) if first(home[1:]) in lexicon.PREPOSITIONS else (role, [])
     found = places.residence(clause, home[1:]) if home and clause.affirmed else []
     if _is_job(words):
         name = work.employer_in(place)

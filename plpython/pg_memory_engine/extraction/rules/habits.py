@@ -5,7 +5,7 @@ from ..claims import Claim, claim, claim_each, end_all
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import core, first, has_any, has_capital, head, lowered
+from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered
 from ..wording import third_person
 from ..worth import is_concrete, is_informative, without_measure
 
@@ -24,6 +24,7 @@ _EXERCISE = word_set(
     """yoga pilates cardio karate judo ballet therapy exercise workout sport class puzzle walk hike
     photography"""
 )
+_CHORES = word_set("shopping work laundry dish chore errand housework homework paperwork")
 _MEATS = word_set("meat steak chicken beef pork bacon")
 # Verbs whose preposition is part of their meaning.
 _PREPOSITIONAL = lexicon.by_phrase(
@@ -117,13 +118,17 @@ def _is_passing(clause: Clause, tail: Words) -> bool:
         return True
     if first(tail) == "the":
         return clause.verb == "read" and not clause.is_terse
-    return first(tail) in ("more", "less", "me", "myself")
+    is_comparison = len(tail) == 1 and tail[0].tag in ("JJR", "RBR")
+    return is_comparison or first(tail) in ("more", "less", "me", "myself", "things")
 
 
 def _is_any_lesson(words: Words) -> bool:
-    """Spot "online classes at a studio", which does not say in what."""
-    is_bare = head(words) in _LESSONS and _FORMATS.issuperset(lowered(core(words)[:-1]))
-    return is_bare and not has_any(words, {"in", "on", "about", "college", "university"})
+    """Spot "online classes at a studio" and "a class on Fridays", which do not say in what."""
+    kind, rest = cut(words, _LESSONS | {"classes", "lessons", "courses"})
+    is_bare = bool(rest) and _FORMATS.issuperset(lowered(kind))
+    topic = after(rest, {"in", "on", "about"})
+    has_topic = bool(topic) and not _is_frequency(topic)
+    return is_bare and not (has_topic or has_any(words, {"college", "university"}))
 
 
 def _has_object(tail: Words) -> bool:
@@ -138,15 +143,12 @@ def _completes(verb: str, tail: Words) -> bool:
     rest = tail[1:] or tail
     says_what = is_informative(rest) and (verb == "work" or head(rest) not in _HOW_OFTEN)
     if verb != "work" and first(tail) in ("at", "around", "with", "for"):
-        return has_any(tail, lexicon.GROUPS | lexicon.PETS)
+        return has_any(tail, lexicon.GROUPS - {"group"} | lexicon.PETS)
     return says_what or first(tail) in ("up", "out")
 
 
 def do(clause: Clause, tail: Words) -> list[Claim]:
-    is_chore = first(tail) in ("some", "much") or head(without_measure(tail)) in (
-        "shopping",
-        "work",
-    )
+    is_chore = first(tail) in ("some", "much") or head(without_measure(tail)) in _CHORES
     is_manner = first(tail) in lexicon.MOODS or has_any(tail[:2], {"well", "better"})
     if is_chore or is_manner or first(tail) in lexicon.PREPOSITIONS:
         return []
@@ -185,3 +187,11 @@ def undertake(clause: Clause, tail: Words) -> list[Claim]:
     if verb.verb == "try" and first(tail) == "to" and clause.is_terse and tail[1:]:
         return claim(clause, "tries", tail) if tail[1].verb in lexicon.LASTING_ACTIVITIES else []
     return habit(clause, tail)
+
+
+def is_drill(clause: Clause) -> bool:
+    """Tell "practising my scales" and "learning the words" from "learning the guitar"."""
+    if clause.verb not in ("learn", "practice", "practise") or is_concrete(clause.tail):
+        return False
+    is_part = first(clause.tail) == "the" and core(clause.tail)[-1].tag == "NNS"
+    return is_part or first(clause.tail) == "my" or lowered(clause.tail[:2]) == ["some", "of"]

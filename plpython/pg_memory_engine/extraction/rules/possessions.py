@@ -20,7 +20,7 @@ _PRAISE = word_set("good great solid nice amazing awesome special specific parti
 _VAGUE = word_set(
     """stuff story thing people picture photo list code file text data task time table design
     project report document spreadsheet column function
-    dataframe dataset array variable string piece item cash"""
+    dataframe dataset array variable string piece item cash setup space"""
 )
 _NOT_OWNED = word_set("similar trouble difficulty")
 _WORK_VEHICLES = word_set("bus taxi cab forklift ambulance tractor lot")
@@ -75,11 +75,26 @@ def _is_lasting(words: Words) -> bool:
 
 def _is_clear(clause: Clause, words: Words) -> bool:
     """Nearly any noun can follow "have", so amid other talk it must be a known kind of thing."""
+    if _is_reply(clause, words) or _is_unspecific(words):
+        return False
     if is_known_thing(words) or (first(words) in ("a", "an") and is_concrete(words)):
         return True
     if head(without_measure(words)) in _VAGUE or has_any(core(words), _PRAISE):
         return False
     return clause.is_terse and not clause.is_joint and not _is_stock(clause, words)
+
+
+def _is_reply(clause: Clause, words: Words) -> bool:
+    """Spot "I don't have a receipt, but", which answers a question about the matter at hand."""
+    goes_on = has_any(clause.sentence[clause.end :][:2], {"but"})
+    is_major = head(words) in lexicon.DURABLES | lexicon.RELATIONS | lexicon.CONDITIONS
+    return clause.negated and goes_on and not is_major
+
+
+def _is_unspecific(words: Words) -> bool:
+    """Spot a portion ("some cold chicken") and what everybody has ("friends")."""
+    is_portion = first(words) == "some" and core(words)[-1].tag == "NN"
+    return is_portion or (len(words) == 1 and head(words) in ("friend", "fear", "neighbor"))
 
 
 def _is_stock(clause: Clause, words: Words) -> bool:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from .. import lexicon
 from ..claims import Claim, Rule, claim, claim_each, end_all, literal, rules_by_verb
 from ..clauses import Clause
 from ..parsing import Words
-from ..phrases import after, cut, first, lowered, text_of, trim
+from ..phrases import after, cut, first, has_any, lowered, text_of, trim
 from . import habits, places, possessions, schooling, tastes, work
 from .being import read_being
 from .habits import habit
@@ -23,7 +24,16 @@ def _work(clause: Clause, tail: Words) -> list[Claim]:
         return end_all("works_at") if clause.ended else []
     found = work.employment(clause, tail) if first(tail) not in ("out", "on", "with") else []
     field = after(cut(tail, work.AT | {"as"})[0], ["in"])
-    return claim(clause, "works_in", field) + found if found else habit(clause, tail)
+    if found:
+        return claim(clause, "works_in", field) + found
+    return habit(clause, _without_manner(tail) if clause.group[-1].is_gerund else tail)
+
+
+def _without_manner(tail: Words) -> Words:
+    """Return "on the slides" for "hard on the slides", but keep "remotely on Fridays"."""
+    manner, task = cut(tail, ["on"])
+    is_task = task and not has_any(task, lexicon.WEEKDAYS | lexicon.TIME_UNITS)
+    return task if is_task and not has_any(manner, lexicon.PREPOSITIONS) else tail
 
 
 def _teach(clause: Clause, tail: Words) -> list[Claim]:

@@ -12,6 +12,7 @@ from ..parsing import Words
 from ..phrases import after, cut, first, has_any, has_capital, head, lowered, text_of, trim
 from ..worth import is_concrete
 from . import schooling, work
+from .habits import is_drill
 from .possessions import OWNED, TOOLS, USED, part_with, service_in
 from .states import read_state
 
@@ -26,7 +27,9 @@ def start(clause: Clause, tail: Words) -> list[Claim]:
     activity = tail[1:] if first(tail) == "to" else tail if tail and tail[0].is_gerund else []
     is_lasting = bool(activity) and activity[0].verb in lexicon.LASTING_ACTIVITIES
     is_part = lowered(activity[1:3]) == ["some", "of"]
-    return read_state(clause.inner(activity)) if is_lasting and not is_part else []
+    if not is_lasting or is_part or is_drill(clause.inner(activity)):
+        return []
+    return read_state(clause.inner(activity))
 
 
 def take(clause: Clause, tail: Words) -> list[Claim]:

@@ -22,6 +22,7 @@ _ORDINALS = word_set("first second third last other")
 _PURSUITS = lexicon.LASTING_ACTIVITIES | word_set("read travel watch listen shop walk camp hunt")
 _LEISURE = word_set("spare free weekend fun hobby relax")
 _AFTERTHOUGHT = word_set("also too")
+_SINGLING_OUT = word_set("especially particularly")
 _PLEASING = word_set("fascinating relaxing fun therapeutic calming")
 _EMPHASIS = word_set("new current absolute all time - very personal most")
 
@@ -47,14 +48,25 @@ def _is_remark(clause: Clause, words: Words) -> bool:
     is_numbered = first(words) in ("number", "#") or has_any(words, {"option", "suggestion"})
     if is_numbered or has_any(words[-1:], {"idea"}):
         return True
+    if _is_pick(clause, words):
+        return True
     may_be_name = not clause.is_cased and clause.is_terse and not has_any(words, _ORDINALS)
     return first(words) == "the" and not (may_be_name or _is_general(words))
+
+
+def _is_pick(clause: Clause, words: Words) -> bool:
+    """Tell "I especially like the Harbour Quiz", one on offer, from a band or a pastime."""
+    if first(words) != "the" or not clause.says(_SINGLING_OUT):
+        return False
+    name = cut(core(words), ["and"])[0]
+    return not (name[-1].lower.endswith("s") or has_any(name, _PASTIMES))
 
 
 def _is_general(words: Words) -> bool:
     """Tell "the beach" and "the Beatles" from "the layout", which praises what was just shown."""
     if lowered(words[1:3]) == ["sound", "of"]:
-        return has_any(words[3:], _PASTIMES | {"wave", "thunder", "bird", "music", "silence"})
+        sources = [word for word in words[3:] if not word.is_capitalised]
+        return has_any(sources, _PASTIMES | {"wave", "thunder", "bird", "music", "silence"})
     if has_any(core(words)[-1:], {"style", "theme", "design", "look", "version"}):
         return False
     words = cut(core(words), ["and"])[0]

@@ -72,7 +72,8 @@ def employer(clause: Clause, name: Words) -> list[Claim]:
 
 def roles(clause: Clause, words: Words) -> list[Claim]:
     """File job titles. People have several, so only a stated change ends the earlier ones."""
-    found = claim_each(clause, "works_as", words)
+    is_post = len(words) > 2 and words[-1].noun in JOBS and words[-2].noun in lexicon.OCCUPATIONS
+    found = claim_each(clause, "works_as", words[:-1] if is_post else words)
     if clause.ended:
         return found + endings(["is"], words)
     return end_all("works_as") + found if found and clause.marks_change else found

@@ -20,7 +20,7 @@ SIZES = """
 SELECT relname, pg_table_size(relid), pg_indexes_size(relid) FROM pg_stat_user_tables
 WHERE schemaname IN ('memory', 'memory_private')
 """
-CHURN_ROUNDS = 24
+CHURN_ROUNDS = 36
 MOST_GROWTH = 1.25
 
 
@@ -152,11 +152,12 @@ def bloat(dsn, conversations):
             db.execute("CALL memory.run_maintenance()")
             db.execute("SELECT pg_stat_force_next_flush()")
             time.sleep(1.5)
-            _, tables, indexes = zip(*db.execute(SIZES), strict=True)
-            sizes.append((sum(tables), sum(indexes)))
+            kilobytes = {name: (table + index) >> 10 for name, table, index in db.execute(SIZES)}
+            items = kilobytes.pop("item")  # It keeps a tombstone for each erased turn.
+            sizes.append(sum(kilobytes.values()))
             if n % 4 == 3:
-                print(f"  {n + 1}: tables {sum(tables) >> 10} kB, indexes {sum(indexes) >> 10} kB")
-    assert sum(sizes[-1]) <= MOST_GROWTH * sum(sizes[CHURN_ROUNDS // 2 - 1])
+                print(f"  {n + 1}: item {items} kB, all other tables and indexes {sizes[-1]} kB")
+    assert sizes[-1] <= MOST_GROWTH * sizes[CHURN_ROUNDS // 2 - 1]
 
 
 def footprint(dsn, conversations):

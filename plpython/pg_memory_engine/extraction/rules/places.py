@@ -7,7 +7,7 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
-from ..model import base_form
+from ..model import base_form, is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
 
@@ -71,7 +71,7 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
         return []
     found = endings(["lives_in", "lives_in_country"], place_after(tail, word_set("from of")))
     goal = place_after(tail, word_set("to into"))
-    if _is_destination(goal):
+    if _is_destination(goal) and not _may_be_product(clause, goal):
         return found + settle(clause, goal, moved=True)
     if head(goal) in _HOMES:
         town = _town_in(tail)
@@ -80,6 +80,13 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
     elif lowered(tail[:2]) != ["in", "with"]:
         return found
     return found + claim_each(clause, "lives_with", after(tail, ["with"]))
+
+
+def _may_be_product(clause: Clause, goal: Words) -> bool:
+    """A team moves to a product as readily as a family to a town. The dictionary knows towns."""
+    name = core(goal)
+    is_we = first(clause.subject.words) == "we"
+    return is_we and len(name) == 1 and not _is_country(name) and not is_english(name[0].lower)
 
 
 def _is_destination(words: Words) -> bool:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import cache, lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from pg_memory_engine import date_phrases as phrases
@@ -79,6 +79,11 @@ def zone(name: str | None) -> tzinfo:
     with suppress(ValueError):
         return datetime.strptime(name, "%z").tzinfo or UTC
     return ZoneInfo(_zone_names().get(name.lower(), "UTC"))
+
+
+def said_at(turn: dict[str, Any]) -> datetime:
+    """When a turn was said, in its own zone."""
+    return datetime.fromtimestamp(turn["occurred_at"], zone(turn.get("timezone")))
 
 
 @cache

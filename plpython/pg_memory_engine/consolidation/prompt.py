@@ -5,7 +5,8 @@ from typing import Any
 import orjson
 
 from pg_memory_engine.consolidation.output import Consolidation
-from pg_memory_engine.consolidation.transcript import Turn, said_at
+from pg_memory_engine.consolidation.transcript import Turn
+from pg_memory_engine.dates import said_at
 from pg_memory_engine.llm.api import Request
 
 MAX_TURN_CHARACTERS = 16_000

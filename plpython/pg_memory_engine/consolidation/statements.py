@@ -8,8 +8,8 @@ from typing import Any
 from dateutil.parser import isoparse
 
 from pg_memory_engine.consolidation.output import Fact
-from pg_memory_engine.consolidation.transcript import Quotation, Transcript, Turn, said_at
-from pg_memory_engine.dates import find_periods
+from pg_memory_engine.consolidation.transcript import Quotation, Transcript, Turn
+from pg_memory_engine.dates import find_periods, said_at
 from pg_memory_engine.keys import entity_key
 
 MAX_NAME_CHARACTERS = 200

@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any, NamedTuple
-
-from pg_memory_engine.dates import zone
 
 Turn = dict[str, Any]
 
@@ -19,10 +16,6 @@ _WRAPPING = " \"'.…"
 class Quotation(NamedTuple):
     turn: Turn
     text: str
-
-
-def said_at(turn: Turn) -> datetime:
-    return datetime.fromtimestamp(turn["occurred_at"], zone(turn["timezone"]))
 
 
 def tagged_text(turns: list[Turn]) -> str:

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..dates import Period, zone
+from ..dates import Period, said_at
 from ..keys import entity_key
 from .claims import Claim
 from .clauses import Clause, find_clauses
@@ -52,10 +52,10 @@ def extract(turns: list[Row]) -> Extraction:
 
 def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Row]:
     speaker = turn.get("speaker") or "user"
-    said_at = datetime.fromtimestamp(turn["occurred_at"], zone(turn.get("timezone")))
+    now = said_at(turn)
     for span, sentence, previous in zip(spans, parsed, [[], *parsed], strict=False):
         for clause in find_clauses(sentence, speaker, previous):
-            claims, period = read_clause(replace(clause, is_cased=not span.islower()), said_at)
+            claims, period = read_clause(replace(clause, is_cased=not span.islower()), now)
             for claim in claims:
                 content = word_claim(claim, claims, clause, speaker)
                 yield {
@@ -68,7 +68,7 @@ def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Ro
                     "confidence": _confidence(clause),
                     "negated": claim.negated,
                     "ended": claim.ended,
-                    "dated_at": _dated_at(claim, clause, period, said_at),
+                    "dated_at": _dated_at(claim, clause, period, now),
                 }
 
 

@@ -1,29 +1,58 @@
 -- Reading the facts that hold.
 
--- Whether an agent's own statements hide a shared fact from it: it holds that value or a
--- contradicting one itself, or it was told since that the fact has ended.
-CREATE OR REPLACE FUNCTION memory_private.is_shadowed(
+-- The first statements of a slot's facts that held at a moment, by what was known at another.
+CREATE OR REPLACE FUNCTION memory_private.held_in(
+    member memory_private.statement, moment timestamptz, known_at timestamptz
+) RETURNS SETOF memory_private.statement LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT said.* FROM (
+        SELECT f.founder, i.valid_from, i.valid_to
+        FROM memory_private.fact AS f, memory_private.item_at(f.namespace, f.id) AS i
+        WHERE known_at = 'infinity' AND f.slot = (member).slot AND f.ended_at > moment
+        UNION ALL
+        SELECT (span.holding).founder AS first_said, span.effective_from, span.effective_to
+        FROM memory_private.spans((member).family, (member).slot, known_at) AS span
+        WHERE known_at < 'infinity'
+    ) AS spell, memory_private.statement_at((member).namespace, spell.founder) AS said
+    WHERE memory_private.holds(spell.valid_from, spell.valid_to, moment);
+END;
+
+-- An agent's own statement that hides a shared fact from it: of that same value, or else of a
+-- contradicting one, or that the fact has ended, unless it was shared again since.
+CREATE OR REPLACE FUNCTION memory_private.shadow_of(
     shared memory_private.statement, reader text, moment timestamptz, known_at timestamptz
-) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+) RETURNS SETOF memory_private.statement ROWS 1
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     held CONSTANT memory_private.holding := memory_private.as_holding(shared, shared.id, NULL);
     own memory_private.statement := shared;
+    last_shared timestamptz;
 BEGIN
     IF reader = 'shared' OR shared.agent <> 'shared' THEN
-        RETURN false;
+        RETURN;
     END IF;
     own.agent := reader;
     own := memory_private.slotted(own);
-    RETURN EXISTS (
-        SELECT FROM memory_private.spans(own.family, own.slot, known_at) AS span,
-            memory_private.statement_at(own.namespace, (span.holding).founder) AS said
-        WHERE memory_private.holds(span.effective_from, span.effective_to, moment)
-            AND (said.object_key = held.object_key OR memory_private.contradicts(said, held))
-    ) OR EXISTS (
-        SELECT FROM memory_private.slot_statements(own.family, own.slot, known_at) AS said
-        WHERE said.effect = 'ends' AND said.said_at BETWEEN shared.said_at AND moment
-            AND memory_private.contradicts(said, held)
-    );
+    IF NOT EXISTS (SELECT FROM memory_private.statement AS s WHERE s.family = own.family) THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
+    SELECT said.* FROM memory_private.held_in(own, moment, known_at) AS said
+    WHERE said.object_key = held.object_key OR memory_private.contradicts(said, held)
+    ORDER BY memory_private.contradicts(said, held), said.said_at DESC LIMIT 1;
+    IF FOUND THEN
+        RETURN;
+    END IF;
+    SELECT s.said_at INTO last_shared FROM memory_private.statement AS s
+    WHERE s.family = shared.family AND s.slot = shared.slot AND s.said_at <= moment
+        AND s.told_at <= known_at
+        AND (s.effect, s.negated, s.object_key) = ('states', held.negated, held.object_key)
+    ORDER BY s.said_at DESC LIMIT 1;
+    RETURN QUERY
+    SELECT said.* FROM memory_private.slot_statements(
+        own.family, own.slot, known_at, greatest(last_shared, shared.said_at)) AS said
+    WHERE said.effect = 'ends' AND said.said_at <= moment AND memory_private.contradicts(said, held)
+    ORDER BY said.said_at DESC LIMIT 1;
 END
 $$;
 
@@ -59,8 +88,9 @@ BEGIN
         memory_private.event_ids(tenant, h.turn_ids)
     FROM held AS h, memory_private.statement_at(tenant, h.founder) AS said
     WHERE said.kind IN ('fact', 'preference') AND said.agent IN ('shared', reader) AND (
-        reader = 'shared'
-        OR NOT memory_private.is_shadowed(said, reader, moment, coalesce(known_at, 'infinity')))
+        reader = 'shared' OR NOT EXISTS (
+            SELECT
+            FROM memory_private.shadow_of(said, reader, moment, coalesce(known_at, 'infinity'))))
     ORDER BY said.subject_key, said.predicate COLLATE "C", h.valid_from, said.object_key;
 END
 $$;

@@ -117,7 +117,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION memory_private.present(
-    tenant text, hits memory_private.hit [], recall_id uuid, moment timestamptz
+    tenant text, hits memory_private.hit [], recall_id uuid, reader text, moment timestamptz
 ) RETURNS SETOF memory.recalled LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT
@@ -134,7 +134,9 @@ BEGIN ATOMIC
         i.session_id,
         i.occurred_at,
         memory_private.origin_of(tenant, i.id, i.event_id) AS event_ids,
-        exists(SELECT FROM memory_private.outdated_by(i.id, moment)) AS superseded,
+        exists(
+            SELECT FROM memory_private.outdated_by(tenant, i.id, i.kind, reader, moment)
+        ) AS superseded,
         memory_private.metadata_of(i) AS metadata,
         h.signals
     FROM unnest(hits) AS h, memory_private.item_at(tenant, h.id) AS i
@@ -184,7 +186,8 @@ DECLARE
         tenant, session_id, agent, query, jsonb_build_object(
             'k', k, 'kinds', kinds, 'filter', filter, 'as_of', as_of, 'ranking', ranking), hits);
 BEGIN
-    RETURN QUERY SELECT * FROM memory_private.present(tenant, hits, recall_id, moment);
+    RETURN QUERY
+    SELECT * FROM memory_private.present(tenant, hits, recall_id, agent, moment);
 END
 $$;
 

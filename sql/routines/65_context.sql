@@ -26,7 +26,9 @@ BEGIN
                     memory_private.item_at(s.namespace, fact.anchor) AS turn
                 WHERE fact.anchor IS NOT NULL AND octet_length(turn.content) <= 1200
                     AND coalesce(turn.metadata @> filter, true)
-                    AND NOT EXISTS (SELECT FROM memory_private.outdated_by(turn.id, s.moment))
+                    AND NOT EXISTS (
+                        SELECT FROM memory_private.outdated_by(
+                            s.namespace, turn.id, turn.kind, s.agent, s.moment))
                 OFFSET 0
             ) AS said ON true
             ORDER BY coalesce(said.id, h.id), h.ordinality
@@ -64,7 +66,9 @@ BEGIN
                 WHEN 'document' THEN memory_private.metadata_of(i) ->> 'document_id' ELSE i.speaker
             END AS name,
             date_part('epoch', i.occurred_at) AS at, i.metadata ->> 'timezone' AS timezone,
-            EXISTS (SELECT FROM memory_private.outdated_by(i.id, s.moment)) AS outdated,
+            EXISTS (
+                SELECT FROM memory_private.outdated_by(tenant, i.id, i.kind, s.agent, s.moment)
+            ) AS outdated,
             origin.turns, origin.span
         FROM unnest(hits) AS h
         CROSS JOIN memory_private.item_at(tenant, h.id) AS i
@@ -87,7 +91,9 @@ BEGIN
         ) AS entry;
         SELECT json_agg(entry) INTO recent FROM (
             SELECT i.id, i.kind, left(i.content, longest) AS text, i.role, i.speaker AS name,
-                EXISTS (SELECT FROM memory_private.outdated_by(i.id, s.moment)) AS outdated
+                EXISTS (
+                    SELECT FROM memory_private.outdated_by(tenant, i.id, i.kind, s.agent, s.moment)
+                ) AS outdated
             FROM memory_private.last_turns(
                 tenant, session, s.agent, least(greatest(20, most / 100), 200)
             ) WITH ORDINALITY AS i

@@ -15,7 +15,7 @@ BEGIN
     FROM unnest(logged.memory_ids, logged.ordinals, logged.scores, logged.signals)
         WITH ORDINALITY AS h (id, ordinal, score, signals, rank)
     LEFT JOIN memory_private.present(
-        tenant, ARRAY[ROW(h.id, h.ordinal, NULL, NULL, NULL)::memory_private.hit], NULL, now()
+        tenant, ARRAY[ROW(h.id, h.ordinal, NULL, NULL, NULL)::memory_private.hit], NULL, NULL, now()
     ) AS r ON true
     ORDER BY h.rank;
 END

@@ -186,18 +186,97 @@ def test_private_statement_hides_a_shared_one_only_from_its_agent(ana):
     assert sorted(row.content for row in own) == ["User likes tea.", "User lives in Graz."]
 
 
-def test_a_turn_that_says_more_than_the_new_fact_takes_its_row(ana):
+@pytest.mark.parametrize(
+    ("private", "leader"),
+    [
+        ("lives_in = Graz", "User lives in Graz."),
+        ("lives_in ends Porto", "lives_in ends Porto"),
+        ("lives_in = Porto", None),
+    ],
+)
+def test_shared_turn_is_superseded_for_the_agent_that_overrules_it(ana, private, leader):
+    (shared,) = tell(ana, "lives_in = Porto")
+    ana.speak(private, day(5), agent="planner")
+    ana.consolidate()
+    ana.run_realtime()
+    rows = ana.recall("Porto", agent="planner", kinds=["turn", "fact"])
+    assert [row.event_ids for row in rows if row.superseded] == ([[shared]] if leader else [])
+    assert leader in (None, rows[0].content)
+    assert ("(outdated)" in ana.prompt("Porto", "0", agent="planner")) == bool(leader)
+    for options in {"agent": "coder"}, {"agent": "planner", "as_of": day(1)}:
+        assert not any(row.superseded for row in ana.recall("Porto", **options))
+
+
+def test_private_ending_hides_a_shared_fact_until_it_is_shared_again(ana):
+    ana.speak("uses = Redis", day(0))
+    ana.speak("uses ends Redis", day(5), agent="planner")
+    ana.speak("uses = Redis", day(10))
+    ana.consolidate()
+    for known_at in None, "3000-01-01":
+        held = [ana.held(agent="planner", as_of=day(n), known_at=known_at) for n in (1, 6, 11)]
+        assert held == [["Redis"], [], ["Redis"]]
+
+
+def test_current_fact_has_its_own_row_beside_a_turn_that_says_more(ana):
     _, moved = tell(ana, "lives_in = Porto", "lives_in = Graz; the gate code in Porto was 4417")
     ana.run_realtime()
     rows = ana.recall("Porto gate code 4417", kinds=["turn", "fact"])
-    assert [(row.kind, row.superseded) for row in rows] == [("turn", False), ("turn", True)]
-    assert rows[0].event_ids == [moved]
+    kinds = [(row.kind, row.superseded) for row in rows]
+    assert kinds == [("turn", False), ("fact", False), ("turn", True)]
+    assert rows[0].event_ids == rows[1].event_ids == [moved]
 
 
-def test_a_replacement_leads_only_when_the_query_is_about_it(db):
+@pytest.mark.parametrize(
+    ("old", "new", "question"),
+    [
+        (
+            "I work at Acme as a backend engineer, mostly on the billing system.",
+            "I just started working at Globex.",
+            "Where do I work?",
+        ),
+        (
+            "I'm vegetarian, so please keep that in mind when you suggest recipes for the week.",
+            "I'm vegan now.",
+            "What should I cook?",
+        ),
+        (
+            "My email is ana@old.org, send the invoices there at the end of each month.",
+            "My email is ana@new.org.",
+            "Where should invoices be sent?",
+        ),
+    ],
+)
+def test_current_fact_leads_whatever_words_found_the_old_turn(db, old, new, question):
+    ana = Person(db)
+    _, change = tell(ana, old, new)
+    ana.run_realtime()
+    rows = ana.recall(question)
+    stale = next(row for row in rows if row.content == old)
+    above = [(row.kind, row.event_ids) for row in rows[: rows.index(stale)]]
+    assert stale.superseded and ("fact", [change]) in above
+
+
+def test_turn_that_ended_a_fact_ranks_below_what_ended_its_own(ana):
+    said = tell(ana, "uses = Redis", "uses ends Redis; uses = Kea", "uses ends Kea; uses = Moa")
+    ana.run_realtime()
+    rows = ana.recall("uses Redis", k=3, kinds=["turn", "fact"])
+    assert [row.event_ids[0] for row in rows] == said[::-1]
+    assert [row.superseded for row in rows] == [False, True, True]
+
+
+def test_the_half_of_an_outdated_turn_that_the_query_is_about_leads(db):
     ana = Person(db)
     tell(ana, "I live in Oslo and I'm allergic to peanuts.", "I moved to Rome.")
     ana.run_realtime()
-    assert "peanuts" in ana.recall("What am I allergic to?", k=1)[0].content
+    rows = ana.recall("What am I allergic to?", k=3)
+    assert [row.superseded for row in rows] == [False, False, True]
+    assert "peanuts" in rows[0].content and "Rome" in rows[1].content
     for query in ("Where do I live?", "Oslo", "What city is home?"):
         assert "Rome" in ana.recall(query, k=1)[0].content
+
+
+def test_episode_that_repeats_a_retracted_fact_is_superseded(ana):
+    old, _ = tell(ana, "lives_in = Porto", "lives_in = Graz")
+    rows = ana.recall("Porto", kinds=["episode", "fact"])
+    assert rows[0].content == "User lives in Graz."
+    assert [row.event_ids for row in rows if row.superseded] == [[old]]

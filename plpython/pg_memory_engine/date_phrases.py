@@ -10,7 +10,17 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from pg_memory_engine.periods import DAY, UNITS, Interval, away, containing, midnight, recurrence
+from pg_memory_engine.periods import (
+    DAY,
+    MONTH_NAMES,
+    UNITS,
+    WEEKDAY_NAMES,
+    Interval,
+    away,
+    containing,
+    midnight,
+    recurrence,
+)
 
 
 class Utterance(NamedTuple):
@@ -31,11 +41,9 @@ def _numbered(words: str, first: int) -> dict[str, int]:
     return {word: number for number, word in enumerate(words.split(), first)}
 
 
-_FULL_MONTHS = _numbered(
-    "january february march april may june july august september october november december", 1
-)
+_FULL_MONTHS = _numbered(MONTH_NAMES, 1)
 MONTHS = _FULL_MONTHS | {name[:3]: number for name, number in _FULL_MONTHS.items()} | {"sept": 9}
-WEEKDAYS = _numbered("monday tuesday wednesday thursday friday saturday sunday", 0)
+WEEKDAYS = _numbered(WEEKDAY_NAMES, 0)
 SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 HOLIDAYS = {
     "christmas eve": (12, 24),

@@ -7,6 +7,11 @@ from dateutil.relativedelta import relativedelta
 
 Interval = tuple[datetime, datetime]
 
+WEEKDAY_NAMES = "monday tuesday wednesday thursday friday saturday sunday"
+MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+
 DAY = timedelta(days=1)
 UNITS = {
     "minute": relativedelta(minutes=1),

@@ -24,8 +24,13 @@ BEGIN ATOMIC
         (
             'lives_in', true,
             '{resides_in,based_in,is_based_in,moved_to,relocated_to,lives_in_city,current_city}',
-            'The town or area of the main home; not a trip or a kind of dwelling'
+            'The town of the main home; not a trip or a kind of dwelling'
         ),
+        (
+            'lives_in_region', true, '{lives_in_state,lives_in_province}',
+            'The state, province or county of the main home'
+        ),
+        ('lives_in_area', false, '{}', 'A continent or informal area that the main home is in'),
         ('lives_in_country', true, '{country_of_residence}', 'The country of the main home'),
         (
             'home', false, '{dwelling,housing}',
@@ -43,8 +48,10 @@ BEGIN ATOMIC
             'works_at',
             true,
             '{works_for,employed_by,employed_at,is_employed_by,employer,has_employer}',
-            'The main employer'
+            'The main employer, by name'
         ),
+        ('workplace', true, '{}', 'The main employer, by what it is: a bank, a startup'),
+        ('works_under', false, '{reports_to}', 'A person whom the subject works for'),
         (
             'also_works_at', false, '{works_part_time_at,freelances_for}',
             'An employer beside the main one'

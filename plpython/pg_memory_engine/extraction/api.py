@@ -24,7 +24,7 @@ from .wording import with_date, word_claim
 MAX_STATEMENTS_PER_TURN = 200
 
 _TASTES = ("likes", "prefers", "favourite_")
-_REPLACED_BY_A_MOVE = ("lives_in", "works_at")
+_REPLACED_BY_A_MOVE = ("lives_in", "lives_in_region", "works_at")
 
 Row = dict[str, Any]
 
@@ -50,7 +50,7 @@ def extract(turns: list[Row]) -> Extraction:
     return found
 
 
-def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Row]:
+def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[tuple[Clause, Row]]:
     speaker = turn.get("speaker") or "user"
     now = said_at(turn)
     for span, sentence, previous in zip(spans, parsed, [[], *parsed], strict=False):
@@ -58,18 +58,23 @@ def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[Ro
             claims, period = read_clause(replace(clause, is_cased=not span.islower()), now)
             for claim in claims:
                 content = word_claim(claim, claims, clause, speaker)
-                yield {
-                    "kind": _kind(claim),
-                    "subject": speaker if claim.of_speaker else clause.subject.name,
-                    "predicate": claim.predicate,
-                    "object": claim.object,
-                    "content": with_date(content, period) if period and claim.is_event else content,
-                    "support_span": span,
-                    "confidence": _confidence(clause),
-                    "negated": claim.negated,
-                    "ended": claim.ended,
-                    "dated_at": _dated_at(claim, clause, period, now),
-                }
+                yield (
+                    clause,
+                    {
+                        "kind": _kind(claim),
+                        "subject": speaker if claim.of_speaker else clause.subject.name,
+                        "predicate": claim.predicate,
+                        "object": claim.object,
+                        "content": with_date(content, period)
+                        if period and claim.is_event
+                        else content,
+                        "support_span": span,
+                        "confidence": _confidence(claim, clause),
+                        "negated": claim.negated,
+                        "ended": claim.ended,
+                        "dated_at": _dated_at(claim, clause, period, now),
+                    },
+                )
 
 
 def _kind(claim: Claim) -> str:
@@ -78,9 +83,11 @@ def _kind(claim: Claim) -> str:
     return "preference" if claim.predicate.startswith(_TASTES) else "fact"
 
 
-def _confidence(clause: Clause) -> float:
+def _confidence(claim: Claim, clause: Clause) -> float:
     """A rank and not a probability: said outright, inferred from an event, or hedged."""
-    return 0.6 if clause.hedged else 0.9 if clause.tense is Tense.PRESENT else 0.8
+    if clause.hedged or claim.is_implied:
+        return 0.6
+    return 0.9 if clause.tense is Tense.PRESENT else 0.8
 
 
 def _dated_at(claim: Claim, clause: Clause, period: Period | None, now: datetime) -> float | None:
@@ -92,18 +99,28 @@ def _dated_at(claim: Claim, clause: Clause, period: Period | None, now: datetime
     return period.start.timestamp() if is_dated else None
 
 
-def _settled(statements: list[Row]) -> list[Row]:
+def _settled(statements: list[tuple[Clause, Row]]) -> list[Row]:
     """Leave out repeats, and order the rest so that a turn does not undo itself.
 
     In "I started at Pinecrest and quit my job", the job that ends is not the new one.
     """
-    distinct: dict[tuple[object, ...], Row] = {}
-    for statement in statements:
-        key = tuple(statement[name] for name in ("subject", "predicate", "negated", "ended"))
-        is_move = statement["predicate"] in _REPLACED_BY_A_MOVE and not any(key[2:])
-        distinct[key if is_move else (*key, statement["object"].lower())] = statement
+    last = {_slot(statement): clause for clause, statement in statements}
+    distinct = {
+        (*_slot(statement), statement["object"].lower()): statement
+        for clause, statement in statements
+        if not _is_move(statement) or last[_slot(statement)] is clause
+    }
     ordered = sorted(distinct.values(), key=lambda statement: statement["object"] != "")
     return ordered[:MAX_STATEMENTS_PER_TURN]
+
+
+def _slot(statement: Row) -> tuple[object, ...]:
+    return tuple(statement[name] for name in ("subject", "predicate", "negated", "ended"))
+
+
+def _is_move(statement: Row) -> bool:
+    is_affirmed = not (statement["negated"] or statement["ended"])
+    return is_affirmed and statement["predicate"] in _REPLACED_BY_A_MOVE
 
 
 def _mentions(turn: Row, parsed: list[Words]) -> list[Row]:

@@ -12,9 +12,10 @@ from .phrases import first, has_any, lowered
 from .subjects import OWNERS, Subject, Who, only_relation, subject_of
 from .verbs import Tense, is_adverb, tense_of, verb_group
 
-_NOW = word_set("now nowadays currently instead")
+_NOW = word_set("now nowadays instead")
 _DENIALS = lexicon.NEGATIONS | {"longer"}
-_BESIDES = word_set("also too side second sometimes occasionally weekend part additionally")
+_BESIDES = word_set("also too side second sometimes occasionally part additionally volunteer")
+_SPARE_TIMES = lexicon.SEASONS | word_set("weekend saturday sunday holiday")
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,11 @@ class Clause:
     @property
     def adds(self) -> bool:
         """Whether it tells of something beside the main one: "also", "at weekends"."""
-        return self.says(_BESIDES) or self.has("as well")
+        if self.says(_BESIDES) or self.has("as well") or self.has("weekend job"):
+            return True
+        is_habit = self.tense is Tense.PRESENT and not self.says(word_set("since last now"))
+        is_at_times = first(self.sentence[self.end :]) in ("when", "whenever")
+        return is_habit and (self.says(_SPARE_TIMES) or is_at_times)
 
     def says(self, wanted: frozenset[str]) -> bool:
         return has_any(self.words, wanted)
@@ -77,9 +82,9 @@ class Clause:
     def has(self, phrase: str) -> bool:
         return f" {phrase} " in f" {' '.join(lowered(self.words))} "
 
-    def inner(self, words: Words, *, ended: bool = False) -> "Clause":
-        """Return the present-tense clause of a verb in the tail: "I stopped using Redis"."""
-        return replace(self, group=words[:1], tail=words[1:], tense=Tense.PRESENT, ended=ended)
+    def inner(self, words: Words, *, ended: bool = False, tense: Tense = Tense.PRESENT) -> "Clause":
+        """Return the clause of a verb that has no subject of its own: "I stopped using Redis"."""
+        return replace(self, group=words[:1], tail=words[1:], tense=tense, ended=ended)
 
 
 def find_clauses(sentence: Words, speaker: str, previous: Words) -> Iterator[Clause]:

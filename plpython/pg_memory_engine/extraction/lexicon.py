@@ -1,5 +1,6 @@
 """Classes of English words that several rules share. Nouns are singular, verbs in base form."""
 
+from ..periods import MONTH_NAMES, WEEKDAY_NAMES
 from ..text import word_set as word_set
 
 
@@ -59,18 +60,18 @@ FIXED_PAIRS = phrase_set(
     blues, sweet sour, spaghetti meatballs, cookies cream, law order, research development, biscuits
     gravy, rice beans"""
 )
+WEARY_OF = (["tired", "of"], ["bored", "of"], ["bored", "with"], ["sick", "of"])
 # Verbs whose past tense looks like their present, and is the likelier reading.
-PAST_LIKE_BASE = word_set("quit put cut set hit split hurt")
+PAST_LIKE_BASE = word_set("quit put cut set hit split hurt sunset")
 
 # Time
 
 TIME_UNITS = word_set(
     "minute hour day week weekend month year decade while age night morning evening"
 )
-WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
-MONTHS = word_set(
-    "january february march april may june july august september october november december"
-)
+WEEKDAYS = word_set(WEEKDAY_NAMES)
+MONTHS = word_set(MONTH_NAMES)
+SEASONS = word_set("spring summer autumn fall winter")
 
 # People and things
 
@@ -78,11 +79,15 @@ SOLE_RELATIONS = word_set(
     """mother mom mum mommy mummy mama father dad daddy papa wife husband hubby spouse partner
     girlfriend boyfriend fiance fiancee fiancé fiancée boss manager"""
 )
-PETS = word_set(
-    """pet dog puppy pup cat kitten kitty bird parrot fish goldfish hamster rabbit bunny horse pony
-    turtle tortoise snake lizard gecko iguana ferret rat pig chicken goat beagle labrador lab
-    retriever poodle terrier bulldog pug husky shepherd collie spaniel dachshund corgi greyhound
-    chihuahua tabby"""
+DOGS = word_set(
+    """dog puppy pup beagle labrador lab retriever poodle terrier bulldog pug husky shepherd collie
+    spaniel dachshund corgi greyhound chihuahua"""
+)
+CATS = word_set("cat kitten kitty tabby")
+PETS = DOGS | CATS
+PETS |= word_set(
+    """pet bird parrot fish goldfish hamster rabbit bunny horse pony turtle tortoise snake lizard
+    gecko iguana ferret rat pig chicken goat"""
 )
 RELATIONS = SOLE_RELATIONS | (PETS - {"lab", "chicken"})
 RELATIONS |= word_set(
@@ -131,6 +136,10 @@ DURABLES |= word_set(
     """laptop computer pc phone smartphone tablet camera lens console tv television guitar piano
     keyboard violin ukulele drum watch telescope treadmill sofa couch bed desk machine mixer blender
     fryer printer monitor headphone tent drone tank aquarium"""
+)
+LARGE_FIRMS = word_set(
+    """google amazon apple meta microsoft ibm intel nvidia tesla boeing siemens deloitte accenture
+    kpmg pwc mckinsey walmart oracle salesforce stripe datadog shopify chase mercedes zara"""
 )
 # Tools that people move to and from, which must not be taken for towns.
 SOFTWARE = word_set(

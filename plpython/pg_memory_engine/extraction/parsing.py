@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _CONTRACTIONS = {"'m": "be", "'re": "be", "'ve": "have", "n't": "not", "ca": "can", "wo": "will"}
 # Forms that the dictionary lacks, or reads the less likely way.
 _VERB_FORMS = {"am": "be", "ai": "be", "singing": "sing", "does": "do", "feed": "feed"}
-_VERB_FORMS |= {"rehomed": "rehome", "uninstalled": "uninstall", "rent": "rent"}
+_VERB_FORMS |= {"rehomed": "rehome", "uninstalled": "uninstall", "rent": "rent", "sunset": "sunset"}
 
 
 _NOT_GERUNDS = lexicon.word_set("morning evening wedding ceiling spring string sibling building")
@@ -103,6 +103,8 @@ def _mended(words: Words) -> Words:
     has_verb = any(word.tag in ("VBZ", "VBP", "VBD", "MD") for word in words)
     for word in words:
         verb = _next_but_adverbs(words, word)
+        if verb and word.lower in ("today", "yesterday") and verb.lower in ("is", "was"):
+            word.dep, word.head = "nsubj", verb
         if verb is None or verb.is_verb or verb.is_mark:
             continue
         if word.lower in ("i", "we"):

@@ -8,13 +8,16 @@ from . import lexicon
 from .claims import Claim, claim
 from .clauses import Clause
 from .lexicon import word_set
-from .phrases import first, has_any, head, lowered, trim
+from .phrases import cut, first, has_any, head, lowered, trim
+from .rules.befallen import read_befallen
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
 from .rules.events import read_event
 from .rules.habits import is_drill
-from .rules.introductions import read_introductions
+from .rules.introductions import read_introductions, read_prior_change
+from .rules.places import RESIDENCE
 from .rules.states import read_state
+from .rules.work import MAIN_JOB
 from .subjects import Who
 from .timing import is_long_ago, period_of, span_unit, without_date
 from .verbs import Tense
@@ -22,6 +25,9 @@ from .worth import is_concrete
 
 # "I quit my job" may be about any job, once it is longer ago than this.
 _RECENT = timedelta(days=100)
+_LEAVING = word_set("quit leave lose resign get be")
+_LONG_AGO = timedelta(days=730)
+_LAPSING = word_set("plays uses smokes drinks eats")
 _UNTIL_NOW = word_set("always since forever")
 _SCHEDULED = word_set("start have leave fly arrive return")
 _DURATIONS = lexicon.TIME_UNITS | word_set("long life time")
@@ -29,14 +35,14 @@ _FOR_NOW = word_set("today tonight tomorrow temporarily")
 _SO_FAR = word_set("already past last now")
 _DAYS_OR_LESS = word_set("minute hour morning afternoon evening night day weekend")
 _UNDER_A_YEAR = _DAYS_OR_LESS | word_set("week fortnight month while spring summer autumn winter")
-_ABOUT_STRANGERS = word_set("lives_in lives_in_country works_at works_as allergic_to")
+_WHEREABOUTS = frozenset([*RESIDENCE, *MAIN_JOB])
+_ABOUT_STRANGERS = _WHEREABOUTS | {"works_as", "allergic_to"}
 _HISTORY = word_set("born_in was comes_from grew_up graduated_from served_in studied studied_at")
-_JOINT = word_set(
-    "uses lives_in lives_in_country home works_at works_on marital_status diet likes prefers speaks"
-    " comes_from"
+_JOINT = _WHEREABOUTS | word_set(
+    "uses home works_on marital_status diet likes prefers speaks comes_from"
 )
 _ONE_OF_MANY = word_set("friend colleague coworker cousin neighbor neighbour buddy client student")
-_SINGLE_VALUED = word_set("lives_in lives_in_country works_at studies_at drives_car age diet")
+_SINGLE_VALUED = _WHEREABOUTS | word_set("studies_at drives_car age diet")
 
 
 def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period | None]:
@@ -46,9 +52,22 @@ def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period 
     is_past = clause.tense in (Tense.PAST, Tense.PERFECT) or clause.has("been") or clause.ended
     period = period_of(clause, said_at, future=not is_past)
     found = _by_subject(clause, period, said_at)
-    if period and period.start < said_at - _RECENT:
-        found = [each for each in found if each.object or each.predicate != "works_at"]
-    return found + read_introductions(clause), period
+    if clause.subject.who is not Who.SPEAKER and not is_long_ago(clause):
+        found += read_befallen(replace(clause, tail=without_date(clause.tail, period)))
+    if period:
+        found = [each for each in found if not _is_outdated(each, clause, said_at - period.start)]
+    return read_prior_change(clause) + found + read_introductions(clause), period
+
+
+def _is_outdated(claim: Claim, clause: Clause, age: timedelta) -> bool:
+    """Tell whether a change is too long ago to say anything about the present."""
+    if claim.is_event or clause.has("since"):
+        return False
+    if claim.predicate in MAIN_JOB and not claim.object and clause.verb in _LEAVING:
+        return age > _RECENT
+    is_unnamed_ending = claim.ended and (not claim.object or claim.predicate == "has")
+    is_passed = claim.predicate == "age" or clause.has("my first job")
+    return age > _LONG_AGO and (is_passed or (is_unnamed_ending and clause.verb != "move"))
 
 
 def _is_step(clause: Clause) -> bool:
@@ -77,10 +96,11 @@ def _by_subject(clause: Clause, period: Period | None, said_at: datetime) -> lis
     if who is Who.RELATION:
         return _about_relation(clause, _by_tense(clause, period, said_at))
     if who is Who.BELONGING:
-        if is_state:
-            return read_belonging(clause)
         is_group = head(clause.subject.words) in lexicon.GROUPS | {"family", "company"}
-        return _by_tense(clause, period, said_at) if is_group else []
+        if not is_group:
+            return read_belonging(clause) if is_state else []
+        found = read_belonging(clause) if is_state else _by_tense(clause, period, said_at)
+        return _about_group(clause, found)
     if is_state and (inverted := read_inverted(clause)):
         return [replace(each, of_speaker=True) for each in inverted]
     if who is Who.NAMED:
@@ -96,6 +116,18 @@ def _may_be_anybody(claim: Claim, clause: Clause) -> bool:
     is_general = not claim.words or not is_concrete(claim.words)
     is_activity = clause.verb in ("own", "run", "sell", "keep", "raise", "grow", "build")
     return is_general and not is_activity
+
+
+def _about_group(clause: Clause, found: list[Claim]) -> list[Claim]:
+    """A team's tools are the speaker's too. Where it or the family lives, the speaker need not."""
+    group = head(clause.subject.words)
+    return [
+        replace(each, predicate=f"{group}_{each.predicate}")
+        if each.predicate in _WHEREABOUTS | {"home"}
+        else each
+        for each in found
+        if not each.is_implied and not (each.ended and each.predicate in _WHEREABOUTS)
+    ]
 
 
 def _about_relation(clause: Clause, found: list[Claim]) -> list[Claim]:
@@ -124,9 +156,12 @@ def _by_tense(clause: Clause, period: Period | None, said_at: datetime) -> list[
             return read_state(clause)
         case Tense.ABLE if clause.negated and clause.has("get enough of"):
             return claim(replace(clause, negated=False), "likes", clause.tail[2:])
+        case Tense.PERFECT if clause.negated and clause.has("in years"):
+            lapsed = replace(clause, negated=False, ended=True, tail=cut(clause.tail, ["in"])[0])
+            return [each for each in read_state(lapsed) if each.predicate in _LAPSING]
         case Tense.ABLE:
             is_skill = (clause.verb in lexicon.SKILLS and not clause.is_joint) or (
-                clause.negated and clause.verb == "stand"
+                not clause.affirmed and clause.verb == "stand"
             )
             return read_state(clause) if is_skill else []
         case Tense.PROGRESSIVE if _goes_on(clause) and (not upcoming or clause.verb == "expect"):

@@ -46,7 +46,8 @@ _TOKEN = re.compile(r"[^\W\d_]+|'[a-z]+|,")
 _PAUSE = re.compile(r"[,:;(–—]| - |\.\.")
 
 _SUBJECTS = word_set("i we")
-_OTHERS_VERBS = word_set("lives works moved relocated allergic name")
+_OTHERS_VERBS = word_set("lives works moved relocated allergic name died passed replaced gone home")
+_DONE_TO_ME = word_set("hired fired sacked laid dumped divorced with")
 _BEFORE_VERB = lexicon.ADVERBS | word_set("am 'm are 're 've have been was were do don did didn 't")
 _IDLE = (
     lexicon.IDLE_VERBS
@@ -58,7 +59,7 @@ _POINTERS = word_set("it you your how what")
 _JOINERS = word_set("and but")
 _OF_PLANS = lexicon.MONTHS | lexicon.WEEKDAYS | lexicon.TIME_UNITS | word_set("tomorrow tonight")
 _BEFORE_OWNED = lexicon.ADVERBS | lexicon.REASONS | lexicon.CHATTER | _JOINERS
-_BEFORE_OWNED |= word_set(", is are 's that though although well days think")
+_BEFORE_OWNED |= word_set(", is are was 's that though although well days think")
 _PLAIN_VERBS = word_set(
     "use like love have live work am 'm 've prefer switched migrated moved play"
 )
@@ -112,7 +113,11 @@ def _may_assert(tokens: list[str], sentence: str) -> bool:
         if token in _SUBJECTS:
             if _may_be_stated(tokens[at + 1 :]):
                 return True
-        elif (token in OWNERS and _may_be_about(tokens, at)) or token in _OTHERS_VERBS:
+        elif (
+            (token == "me" and tokens[at - 1] in _DONE_TO_ME)
+            or (token in OWNERS and _may_be_about(tokens, at))
+            or token in _OTHERS_VERBS
+        ):
             return True
     return False
 

@@ -2,17 +2,14 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from ..dates import Period
+from .claims import Claim
+from .clauses import Clause
 from .lexicon import PAST_LIKE_BASE
 from .parsing import Word, Words
 from .phrases import has_any, text_of
 from .subjects import OWNERS, Who
-
-if TYPE_CHECKING:
-    from .claims import Claim
-    from .clauses import Clause
 
 _IRREGULAR = {"be": "is", "have": "has", "do": "does", "go": "goes"}
 _PRONOUNS = {
@@ -34,7 +31,9 @@ _VERB_PHRASES = {
     "marital_status": "is",
     "partner": "is with",
     "home": "lives",
-    "lives_in_country": "lives in",
+    **dict.fromkeys(["lives_in_country", "lives_in_region", "lives_in_area"], "lives in"),
+    "workplace": "works at",
+    "works_under": "works for",
     "allergic_to": "is allergic to",
     "born_in": "was born in",
     "drives_car": "drives",
@@ -50,9 +49,9 @@ def third_person(verb: str) -> str:
     return verb[:-1] + "ies" if verb[-1] == "y" and verb[-2:-1] not in "aeou" else verb + "s"
 
 
-def word_claim(claim: "Claim", siblings: list["Claim"], clause: "Clause", speaker: str) -> str:
+def word_claim(claim: Claim, siblings: list[Claim], clause: Clause, speaker: str) -> str:
     """Retell the clause, unless that would repeat a sibling claim, which may end on its own."""
-    facts = [each for each in siblings if not each.ended]
+    facts = [each for each in siblings if not each.ended and not _is_aside(each, clause)]
     if claim.is_event or claim.ended:
         return _retold(clause, clause.tail, speaker)
     is_alike = all(each.predicate == claim.predicate for each in facts)
@@ -67,8 +66,10 @@ def word_claim(claim: "Claim", siblings: list["Claim"], clause: "Clause", speake
     return _retold(clause, clause.tail, speaker)
 
 
-def _from_triple(claim: "Claim", subject: str) -> str:
+def _from_triple(claim: Claim, subject: str) -> str:
     verb = _VERB_PHRASES.get(claim.predicate, claim.predicate.replace("_", " "))
+    if claim.is_implied and claim.predicate == "lives_in":
+        verb = "lives in or near"
     if claim.predicate.startswith(("current_", "favourite_")):
         subject, verb = f"{subject}'s", f"{verb} is"
     value = " ".join(_PRONOUNS.get(word, word) for word in claim.object.split())
@@ -82,13 +83,13 @@ def with_date(sentence: str, period: Period) -> str:
     return f"{sentence[:-1]} ({first if first == last else f'{first} to {last}'})."
 
 
-def _is_aside(claim: "Claim", clause: "Clause") -> bool:
+def _is_aside(claim: Claim, clause: Clause) -> bool:
     """Tell whether a claim was only implied by its clause, as that of "my dog Rex" is."""
     is_before = bool(claim.words) and claim.words[0].at < clause.subject.words[0].at
-    return is_before or (claim.of_speaker and claim.predicate == "has")
+    return is_before or claim.is_implied or (claim.of_speaker and claim.predicate == "has")
 
 
-def _retold(clause: "Clause", tail: Words, speaker: str) -> str:
+def _retold(clause: Clause, tail: Words, speaker: str) -> str:
     subject = clause.subject
     if not clause.affirmed:
         # The negation of "I am not" was taken out of the tail.

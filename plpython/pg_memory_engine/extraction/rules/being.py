@@ -21,6 +21,7 @@ from ..phrases import (
     text_of,
     trim,
 )
+from ..place_names import is_known_place, may_be_place
 from ..subjects import Who, named_relation
 from ..worth import is_concrete
 from . import places, schooling, work
@@ -87,6 +88,8 @@ def _relational(clause: Clause, words: Words) -> list[Claim] | None:
         return claim_each(clause, "likes", words[3:])
     if lowered(words[:2]) == ["done", "with"] and is_concrete(words[2:]):
         return endings(["uses"], words[2:]) if clause.affirmed else []
+    if lowered(words[:2]) in lexicon.WEARY_OF and clause.affirmed:
+        return endings(["likes"], words[2:])
     if first(words) == "into":
         return claim_each(clause, "likes", words[1:])
     fan, rest = cut(words, _FANS)
@@ -106,7 +109,7 @@ def _located(clause: Clause, words: Words) -> list[Claim] | None:
     opening, rest = first(words), words[1:]
     if opening in ("based", "located", "settled") and first(rest) in ("in", "out"):
         town = places.place_after(rest, frozenset(["in", "of"]))
-        if places.is_town(town):
+        if may_be_place(town):
             return places.settle(clause, town, moved=clause.marks_change)
         return claim(clause, "home", rest)
     if opening == "from":
@@ -136,18 +139,31 @@ def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
         return claim(clause, "is", words)
     of_homes = any(word.verb in ("live", "move") for word in clause.sentence)
     town = places.place_after(words, frozenset(["in"]))
-    if opening == "in" and of_homes and clause.marks_change and places.is_town(town):
+    if opening == "in" and clause.ended and is_known_place(town):
+        return endings(places.RESIDENCE, town)
+    if opening == "over" and clause.affirmed and len(rest) == 1 and not rest[0].is_number:
+        return endings(["likes"], rest)
+    if opening == "in" and of_homes and clause.marks_change and is_known_place(town):
         return places.settle(clause, town, moved=True)
     return []
 
 
 def naming(clause: Clause, name: Words) -> list[Claim]:
     """File a name. One has several dogs or sons, so theirs says which one the speaker has."""
-    given = text_of(trim(contrast(name)[0])[:6])
+    name = trim(contrast(name)[0])[:6]
+    given = text_of(name) if _may_be_name(name) else ""
     if clause.subject.relation and given:
         owned = named_relation(clause.subject.relation.partition(" named ")[0], given)
         return [replace(each, of_speaker=True) for each in literal(clause, "has", owned)]
     return literal(clause, "name", given)
+
+
+def _may_be_name(words: Words) -> bool:
+    """Tell "ilse" from "hard to spell" and "on the lease"."""
+    if not words or words[0].is_capitalised:
+        return bool(words)
+    is_remark = has_any(words, lexicon.PREPOSITIONS | lexicon.MOODS - {"happy", "lucky"})
+    return not is_remark and words[0].tag not in ("DT", "VBN", "VBG")
 
 
 def _complement(clause: Clause, words: Words) -> list[Claim]:
@@ -178,7 +194,9 @@ def _measure(clause: Clause, words: Words) -> list[Claim]:
     if len(words) == 2 and all(word.text.isdigit() for word in words):
         return literal(clause, "height", text_of(words))
     if "old" in said or all(word.is_number or word.text == "-" for word in words):
-        return literal(clause, "age", text_of(words)) if said != ["one"] else []
+        # "29" restates "29 years old".
+        age = text_of(cut(words, {"year", "years", "yrs"})[0])
+        return literal(clause, "age", age) if age != "one" and not set(age) & set("/:$") else []
     if said[:2] == ["one", "of"] or "pregnant" in said or "sober" in said:
         return claim(clause, "is", words)
     return []
@@ -242,7 +260,7 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
             return found + claim(clause, "has", family) if is_family else []
         return (end_all("partner") if alone else []) + found
     if last in _OUT_OF_WORK:
-        return (end_all("works_at") if clause.affirmed else []) + claim(clause, "is", words)
+        return (end_all(*work.MAIN_JOB) if clause.affirmed else []) + claim(clause, "is", words)
     if _is_name(words) and words == trim(clause.tail):
         return _identity(clause, words)
     if last in lexicon.LASTING or (last == "free" and len(words) > 1):

@@ -40,13 +40,14 @@ _FILLER = word_set("new current personal own main real full first")
 _LOVES = (["jam"], ["thing"], ["life"], ["weakness"])
 _NOT_CURRENT = word_set("old former previous last ex childhood dream ideal next future")
 _LOOKS = lexicon.LOOKS | lexicon.VEHICLES | lexicon.DWELLINGS
+_MAIN_HOMES = word_set("home house flat apartment condo place base")
 _BUILT = word_set("written hosted deployed powered")
 
 
 def read_belonging(clause: Clause) -> list[Claim]:
     """Return the claims of a present-tense clause whose subject is "my ..."."""
     owned = _owned(clause.subject.words)
-    if not owned or (has_any(owned[:-1], _NOT_CURRENT) and not has_any(owned, lexicon.FAVOURITES)):
+    if not owned or has_any(cut(owned[:-1], lexicon.FAVOURITES)[0], _NOT_CURRENT):
         return []
     value = trim(clause.tail)
     if clause.verb in ("be", "include"):
@@ -67,13 +68,6 @@ def _is_household(clause: Clause, owned: Words) -> bool:
 
 def read_inverted(clause: Clause) -> list[Claim]:
     """Read "pizza is my favourite food" and "hiking is one of my hobbies"."""
-    if clause.verb == "be" and lowered(trim(clause.tail)) == ["my", "home"]:
-        town = clause.subject.words
-        return (
-            places.settle(clause, town, moved=True)
-            if places.is_town(town) and clause.marks_change
-            else []
-        )
     before, mine = cut(trim(clause.tail), OWNERS)
     if clause.verb != "be" or not mine or not set(lowered(before)) <= {"one", "of", "among", "a"}:
         return []
@@ -107,10 +101,14 @@ def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
         return work.employer(clause, name) + work.employment(clause, value)
     if label in ("last name", "surname"):
         return claim(clause, "current_surname", value)
+    if _ATTRIBUTES.get(noun) == "works_at" and not _is_verdict(value):
+        return work.employer(clause, value) if first(value) not in lexicon.PREPOSITIONS else []
     if noun in _ATTRIBUTES and not _is_verdict(value):
         return claim_each(clause, _ATTRIBUTES[noun], value)
     if noun in lexicon.DWELLINGS | {"base"} and first(value) in lexicon.PREPOSITIONS:
-        return places.residence(clause, value)
+        if label in _MAIN_HOMES:
+            return places.residence(clause, value)
+        return claim(clause, "has", owned + value)
     if label in TOOLS and not _is_verdict(value) and len(value) <= 3:
         return claim(clause, f"current_{label}", value)
     if has_any(value, lexicon.SOFTWARE) or first(value) in _BUILT:

@@ -5,7 +5,8 @@ from ..claims import Claim, Rule, claim, endings, literal, rules_by_verb
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import after, core, first, has_any, head, lowered, trim
+from ..phrases import after, core, first, has_any, has_capital, head, lowered, trim
+from ..verbs import Tense
 from . import milestones, places, possessions, schooling, switching, work
 
 _OF_SOFTWARE = word_set("database server stack backend frontend repo code app hosting queue cloud")
@@ -22,13 +23,26 @@ def _move(clause: Clause, tail: Words) -> list[Claim]:
     """One moves to a town or to a tool. If what was left is a tool, ending it does no harm."""
     if has_any(tail, lexicon.SOFTWARE) or clause.says(_OF_SOFTWARE) or first(tail) == "off":
         return switching.switch(clause, tail)
-    return endings(["uses"], after(tail, ["from"], ["to"])) + places.move(clause, tail)
+    left = after(tail, ["from"], ["to"]) if first(tail) in ("from", "away", "over", "on") else []
+    found = endings(["uses", "works_at"], left) + places.move(clause, tail)
+    new = after(tail, ["to"])
+    if left and has_capital(new) and all(each.ended for each in found):
+        return found + claim(clause, "changed_to", new)
+    return found
+
+
+def _carry_out(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "ended up moving", "finished migrating" and "had to sell" as the deed itself."""
+    deed = clause.tail[1:] if first(tail) in ("up", "to") else clause.tail
+    is_deed = bool(deed) and (first(tail) == "to" or deed[0].is_gerund)
+    is_deed &= clause.verb != "have" or clause.tense is Tense.PAST
+    return read_change(clause.inner(deed, tense=clause.tense)) if is_deed else []
 
 
 def _get(clause: Clause, tail: Words) -> list[Claim]:
     if lowered(tail[:2]) == ["rid", "of"]:
         return possessions.part_with(clause, tail[2:])
-    if lowered(tail[:2]) in (["tired", "of"], ["bored", "of"], ["bored", "with"], ["sick", "of"]):
+    if lowered(tail[:2]) in lexicon.WEARY_OF:
         return endings(["likes"], tail[2:])
     if first(tail) == "into":
         return claim(clause, "likes", tail[1:]) if len(tail) == 2 and tail[1].is_gerund else []
@@ -72,7 +86,8 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "stop cease": switching.stop,
         "give": switching.give,
         "quit": switching.give_up,
-        "drop ditch abandon cancel uninstall decommission remove deprecate kill": switching.drop,
+        "drop ditch abandon cancel uninstall decommission remove": switching.drop,
+        "deprecate kill delete sunset": switching.drop,
         "rip phase cut shut": switching.phase_out,
         "switch migrate change transition upgrade convert": switching.switch,
         "replace swap trade": switching.swap,
@@ -84,15 +99,17 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "make": _make,
         "buy purchase land accept earn inherit rescue": possessions.acquire,
         "adopt": possessions.adopt,
-        "sell donate rehome scrap": possessions.part_with,
+        "sell donate rehome scrap total": possessions.part_with,
         "study major": schooling.studied,
         "transfer": schooling.transfer,
         "graduate": schooling.graduate,
         "be": milestones.undergo,
         "become turn": milestones.become,
         "grow": milestones.grow,
-        "marry": milestones.marry,
-        "break split divorce": milestones.separate,
+        "marry tie": milestones.marry,
+        "break split divorce separate": milestones.separate,
         "die pass": milestones.die,
+        "put": milestones.put_down,
+        "end wind finish manage have": _carry_out,
     }
 )

@@ -7,13 +7,15 @@ from .. import lexicon
 from ..claims import Claim
 from ..clauses import Clause
 from ..parsing import Words
-from ..phrases import first, head, text_of, trim
+from ..phrases import cut, first, head, text_of, trim
 from ..subjects import OWNERS, Who, named_relation, split_name
 from ..timing import is_long_ago
 from ..verbs import Tense
 from .being import read_being
+from .changes import read_change
 
 _ROLES = lexicon.OCCUPATIONS | lexicon.DIETS | lexicon.STUDENTS | lexicon.RELATIONS
+_PRIOR_CHANGES = lexicon.word_set("move relocate switch migrate join quit")
 
 
 def read_introductions(clause: Clause) -> list[Claim]:
@@ -21,6 +23,18 @@ def read_introductions(clause: Clause) -> list[Claim]:
     if clause.tense is Tense.PAST or not clause.affirmed:
         return []
     return [*_named_relations(clause.words), *_role(clause)]
+
+
+def read_prior_change(clause: Clause) -> list[Claim]:
+    """Read the opening of "since moving to Lisbon, I surf"."""
+    lead = trim(clause.sentence[: clause.subject.words[0].at])
+    has_happened = first(lead) == "since" or (first(lead) == "after" and clause.tense is Tense.PAST)
+    if not has_happened or len(lead) < 3 or not lead[1].is_gerund or is_long_ago(clause):
+        return []
+    if clause.subject.who is not Who.SPEAKER or lead[1].verb not in _PRIOR_CHANGES:
+        return []
+    prior = clause.inner(cut(lead[1:], [","])[0], tense=Tense.PAST)
+    return read_change(replace(prior, negated=False))
 
 
 def _named_relations(words: Words) -> Iterator[Claim]:

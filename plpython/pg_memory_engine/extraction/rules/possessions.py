@@ -15,6 +15,7 @@ from .habits import habit
 TOOLS = ("database", "editor", "browser", "framework", "os")
 USED = ("uses", "runs", "works_with", *(f"current_{tool}" for tool in TOOLS))
 OWNED = ("has", "drives_car", "drives", "rides", "uses")
+NO_LONGER_SINGLE = Claim("marital_status", "single", ended=True)
 
 _PRAISE = word_set("good great solid nice amazing awesome special specific particular tough hard")
 _VAGUE = word_set(
@@ -23,7 +24,10 @@ _VAGUE = word_set(
     dataframe dataset array variable string piece item cash setup space"""
 )
 _NOT_OWNED = word_set("similar trouble difficulty")
-_WORK_VEHICLES = word_set("bus taxi cab forklift ambulance tractor lot")
+_NOT_OWN_CARS = lexicon.TIME_UNITS | word_set(
+    """bus taxi cab forklift ambulance tractor rental lot bargain way mile shift stick manual
+    automatic"""
+)
 
 
 def have(clause: Clause, tail: Words) -> list[Claim]:
@@ -32,20 +36,21 @@ def have(clause: Clause, tail: Words) -> list[Claim]:
     if found := _have_as_other_verb(clause, tail):
         return found
     if clause.ended:
-        return endings(["has", "drives_car"], tail)
+        return endings(["has", "drives_car"], tail) + _carless(tail)
     owned = [item for item in items(tail) if _is_lasting(item) and _is_clear(clause, item)]
     # "I have three cats now" replaces the earlier count.
     recounted = [item for item in owned if clause.marks_change and item[0].is_number]
-    return [Claim("has", head(item), ended=True) for item in recounted] + [
-        found for item in owned for found in claim(clause, "has", item)
-    ]
+    outdated = [Claim("has", head(item), ended=True) for item in recounted]
+    if clause.affirmed and head(tail) in ("girlfriend", "boyfriend", "wife", "husband"):
+        outdated.append(NO_LONGER_SINGLE)
+    return outdated + [found for item in owned for found in claim(clause, "has", item)]
 
 
 def _have_as_other_verb(clause: Clause, tail: Words) -> list[Claim]:
     """Read "a job at", "a nut allergy", "a Netflix account" and "a passion for"."""
     noun, following = head(tail), tail[len(core(tail)) + 1 :]
     if noun == "job" and not clause.affirmed and len(tail) <= 2:
-        return end_all("works_at") + claim(clause, "has", tail)
+        return end_all(*work.MAIN_JOB) + claim(clause, "has", tail)
     if noun in ("job", "position", "career"):
         return work.employment(clause, tail)
     if noun in ("allergy", "intolerance"):
@@ -132,7 +137,9 @@ def drive(clause: Clause, tail: Words) -> list[Claim]:
     if clause.ended:
         return endings(["drives_car", "drives"], tail) if tail else end_all("drives_car")
     is_one = first(tail) in ("a", "an") and len(items(tail)) == 1 and not clause.adds
-    is_own = head(tail) not in _WORK_VEHICLES and not has_any(tail, {"for", "at", "on"})
+    is_own = head(tail) not in _NOT_OWN_CARS and not has_any(tail, {"for", "at", "on", "to"})
+    # "An electric car" may describe the one that is known by name.
+    is_own &= head(tail) not in ("car", "hybrid") or clause.marks_change
     return claim(clause, "drives_car", tail) if is_one and is_own else habit(clause, tail)
 
 
@@ -168,5 +175,8 @@ def part_with(clause: Clause, tail: Words) -> list[Claim]:
     if first(tail) in ("a", "an", "some", "about") or any(word.is_number for word in tail[:1]):
         return []
     thing = trim(cut(tail, {"to", "for", "on"})[0])
-    found = endings(OWNED, thing)
-    return found + end_all("drives_car") if lowered(thing[1:]) == ["car"] else found
+    return endings(OWNED, thing) + _carless(thing)
+
+
+def _carless(thing: Words) -> list[Claim]:
+    return end_all("drives_car") if lowered(thing[1:]) == ["car"] else []

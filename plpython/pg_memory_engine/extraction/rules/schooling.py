@@ -9,6 +9,7 @@ from ..phrases import after, core, cut, first, has_any, has_capital, head, lower
 
 SCHOOLING = ("studies_at", "attends")
 
+_LATELY = word_set("just finally recently yesterday today week month")
 _KINDS_OF_SCHOOL = word_set("high night grad graduate law medical med summer sunday community")
 
 
@@ -49,13 +50,17 @@ def studied(clause: Clause, tail: Words) -> list[Claim]:
 
 def transfer(clause: Clause, tail: Words) -> list[Claim]:
     name = after(tail, ["to"], ["from"])
-    return school(clause, name) if first(tail) in ("to", "from") and is_school(name) else []
+    left = after(tail, ["from"], ["to"])
+    is_change = first(tail) in ("to", "from") and (is_school(name) or is_school(left))
+    return school(clause, name) if is_change else []
 
 
 def graduate(clause: Clause, tail: Words) -> list[Claim]:
     name = after(tail, ["from"], {"with", "in"}) or (core(tail) if is_school(tail) else [])
     degree = after(tail, ["with"], ["from"])
     found = endings(SCHOOLING, name) + claim(clause, "graduated_from", name)
+    if not name and clause.says(_LATELY):
+        found += [*end_all("studies_at"), Claim("is", "student", ended=True)]
     return found + (claim(clause, "has", degree) if head(degree) in lexicon.DEGREES else [])
 
 

@@ -21,7 +21,7 @@ def read_state(clause: Clause) -> list[Claim]:
 
 def _work(clause: Clause, tail: Words) -> list[Claim]:
     if lowered(tail) in ([], ["there"]):
-        return end_all("works_at") if clause.ended else []
+        return end_all(*work.MAIN_JOB) if clause.ended else []
     found = work.employment(clause, tail) if first(tail) not in ("out", "on", "with") else []
     field = after(cut(tail, work.AT | {"as"})[0], ["in"])
     if found:
@@ -57,7 +57,12 @@ def _consider(clause: Clause, tail: Words) -> list[Claim]:
 
 
 def _date(clause: Clause, tail: Words) -> list[Claim]:
-    return claim(clause, "partner", tail) if clause.group[-1].is_gerund else []
+    found = claim(clause, "partner", tail) if clause.group[-1].is_gerund else []
+    return [possessions.NO_LONGER_SINGLE, *found] if found and clause.affirmed else found
+
+
+def _call(clause: Clause, tail: Words) -> list[Claim]:
+    return places.call_home(clause, tail) or habit(clause, tail)
 
 
 def _weigh(clause: Clause, tail: Words) -> list[Claim]:
@@ -88,6 +93,7 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "attend": _attend,
         "consider": _consider,
         "date": _date,
+        "call": _call,
         "weigh": _weigh,
     }
 )

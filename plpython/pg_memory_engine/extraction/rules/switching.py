@@ -18,6 +18,7 @@ from .states import read_state
 
 _PRACTISED = (*USED, "plays", "drinks", "eats", "smokes", "does", "studies", "goes_to", "takes")
 _REPLACEABLE = tuple(dict.fromkeys([*_PRACTISED, *OWNED, "prefers", "diet", "works_at"]))
+_WHOLES = word_set("app backend frontend stack site project team company codebase rest queue")
 _TO, _FROM = word_set("to into onto"), word_set("from off")
 
 
@@ -41,7 +42,9 @@ def take(clause: Clause, tail: Words) -> list[Claim]:
 def stop(clause: Clause, tail: Words) -> list[Claim]:
     """Read "stopped smoking" and "gave up coffee", but not "stopped at the shop"."""
     if not (tail and tail[0].is_gerund):
-        return [] if first(tail) in lexicon.PREPOSITIONS else endings(_PRACTISED, tail)
+        is_pause = clause.verb == "stop" and has_any(tail, {"for", "to"})
+        is_halt = first(tail) in lexicon.PREPOSITIONS or is_pause or clause.has("for lent")
+        return [] if is_halt else endings(_PRACTISED, tail)
     found = read_state(clause.inner(tail, ended=True))
     if len(tail) == 1:
         doer = tail[0].lower.removesuffix("ing") + "er"
@@ -92,7 +95,7 @@ def switch(clause: Clause, tail: Words) -> list[Claim]:
     if old and len(new) > 2 and new[0].at < old[0].at:
         old = []  # "I switched to a green soap from Ecover."
     if what in ("job", "company", "employer"):
-        return end_all("works_at") + work.employer(clause, new)
+        return end_all(*work.MAIN_JOB) + work.employer(clause, new)
     if what == "career":
         return end_all("works_as") + claim(clause, "works_in", new)
     if what == "name":
@@ -103,7 +106,9 @@ def switch(clause: Clause, tail: Words) -> list[Claim]:
         return endings(USED, old) + claim(clause, f"current_{what}", new)
     if clause.verb == "change" and not (old and has_any(tail, lexicon.SOFTWARE)):
         return []
-    return _replacement(clause, old, new)
+    # To move "the sessions" from Redis leaves whatever else is there.
+    is_part = what not in _WHOLES and first(tail) in ("the", "some", "a") and clause.verb == "move"
+    return _replacement(clause, [] if is_part else old, new)
 
 
 def swap(clause: Clause, tail: Words) -> list[Claim]:

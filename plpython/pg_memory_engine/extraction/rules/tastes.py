@@ -83,7 +83,7 @@ def dislike(clause: Clause, tail: Words) -> list[Claim]:
 
 
 def stand(clause: Clause, tail: Words) -> list[Claim]:
-    return like(clause, tail) if clause.negated else []
+    return [] if clause.affirmed else like(replace(clause, negated=True, ended=False), tail)
 
 
 def find(clause: Clause, tail: Words) -> list[Claim]:

@@ -3,13 +3,16 @@
 from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
+from ..gazetteer import is_given_name
 from ..lexicon import word_set
-from ..model import is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, trim
-from . import schooling
+from ..place_names import is_large_place
+from . import places, schooling
 
-EMPLOYERS = ("works_at", "also_works_at")
+# The main employer, by its name and by what it is: "Halvorsen" may well be "a shipping company".
+MAIN_JOB = ("works_at", "workplace")
+EMPLOYERS = (*MAIN_JOB, "also_works_at", "works_under")
 POSTS = (*EMPLOYERS, *schooling.SCHOOLING, "belongs_to")
 AT = word_set("at for")
 JOBS = word_set("job position role gig post offer internship career")
@@ -28,9 +31,12 @@ _NOT_FIRMS = word_set(
     watchers anonymous ymca parkrun fitness guild chorus orchestra forum community party"""
 )
 _FIRMS = word_set(
-    """company firm startup agency inc inc. ltd llc gmbh corp corporation lab bank system software
-    technology industry consulting logistics airline hospital google amazon apple meta"""
+    """company firm startup agency inc inc. ltd llc llp plc gmbh corp corporation co lab bank system
+    software technology tech industry consulting logistics airline hospital clinic analytics
+    capital partner solution robotics freight energy insurance motor pharma venture holding
+    engineering dynamics media studio"""
 )
+_TITLES = word_set("mr mrs ms dr prof mr. mrs. ms. dr. prof. professor doctor")
 
 
 def employment(clause: Clause, words: Words) -> list[Claim]:
@@ -63,11 +69,39 @@ def _may_employ(words: Words) -> bool:
     return noun not in lexicon.WEEKDAYS and (has_capital(words) or not words[0].is_number)
 
 
-def employer(clause: Clause, name: Words) -> list[Claim]:
-    """File an employer. A job on the side does not replace the main one."""
+def employer(clause: Clause, name: Words, *, is_new: bool = False) -> list[Claim]:
+    """File an employer. A side job, a boss or a description does not replace the main one."""
     if clause.ended:
         return endings(EMPLOYERS, name)
-    return claim(clause, "also_works_at" if clause.adds else "works_at", name)
+    if name and clause.sentence[name[0].at - 1].lower == "for" and is_person(name):
+        return claim(clause, "works_under", name)
+    if clause.adds:
+        return claim(clause, "also_works_at", name)
+    is_new = is_new or clause.marks_change or clause.has("new job")
+    if first(name) in ("a", "an") and not has_any(name, {"called", "named"}):
+        found, outdated = claim(clause, "workplace", name), ["works_at"] if is_new else []
+    else:
+        found, outdated = claim(clause, "works_at", name), ["workplace"]
+    return end_all(*outdated) + found if found and clause.affirmed else found
+
+
+def is_person(name: Words) -> bool:
+    """Tell "Priya" and "Dr. Okafor" from "Siemens" and "Martin Engineering"."""
+    if first(name) in _TITLES:
+        return True
+    is_bare = len(name) <= 2 and all(word.tag != "POS" for word in name)
+    return (
+        is_bare and not has_any(name, _FIRMS | lexicon.LARGE_FIRMS) and is_given_name(first(name))
+    )
+
+
+def is_firm(clause: Clause, name: Words) -> bool:
+    """Tell whether a name that one joins or starts at is an employer's, and not a club's."""
+    if not name or has_any(core(name), lexicon.GROUPS | lexicon.SCHOOLS | _NOT_FIRMS):
+        return False
+    is_named = has_capital(core(name)) or not clause.is_cased
+    is_evident = has_any(core(name)[-1:], _FIRMS | lexicon.LARGE_FIRMS) and first(name) != "the"
+    return is_named and (is_evident or has_any(clause.sentence, OF_WORK | {"day"}))
 
 
 def roles(clause: Clause, words: Words) -> list[Claim]:
@@ -84,7 +118,9 @@ def hired(clause: Clause, tail: Words) -> list[Claim]:
     name = employer_in(tail, AT | {"with", "by", "from"})
     if schooling.is_school(name) and head(tail) not in JOBS:
         return schooling.school(clause, name)
-    return roles(clause, after(tail, ["as"], AT)) + employer(clause, name)
+    if first(tail) == "at" and clause.verb != "be" and name and name[-1].is_number:
+        return []  # "I started at Level Two."
+    return roles(clause, after(tail, ["as"], AT)) + employer(clause, name, is_new=True)
 
 
 def join(clause: Clause, tail: Words) -> list[Claim]:
@@ -95,20 +131,14 @@ def join(clause: Clause, tail: Words) -> list[Claim]:
         return []
     is_named = has_capital(core(name)) or name[0].tag not in ("DT", "PRP$", "PRP")
     if head(role) in lexicon.OCCUPATIONS and not has_any(role, {"volunteer", "guest"}):
-        is_firm = (is_named and head(name) not in lexicon.GROUPS) or head(name) in _FIRMS
-        return roles(clause, role) + (employer(clause, name) if is_firm else [])
+        employs = (is_named and head(name) not in lexicon.GROUPS) or head(name) in _FIRMS
+        return roles(clause, role) + (employer(clause, name, is_new=True) if employs else [])
     is_bare_name = all(word.is_capitalised or word.is_mark for word in name)
-    is_job = has_capital(core(name)) and has_any(clause.sentence, OF_WORK)
-    if not is_club and (is_job or (is_bare_name and _sounds_like_firm(name))):
-        return employer(clause, name)
+    if is_firm(clause, name) or (
+        first(name) == "a" and head(name) in ("company", "startup", "firm")
+    ):
+        return employer(clause, name, is_new=True)
     return claim(clause, "belongs_to", name) if is_club or is_bare_name else []
-
-
-def _sounds_like_firm(name: Words) -> bool:
-    """Tell "Pinecrest" and "Acme Labs" from "Planet Fitness", "Greenpeace" and "Zoom"."""
-    last = name[-1].lower
-    is_coined = not is_english(last) and last not in lexicon.SOFTWARE
-    return is_coined or has_any(name[-1:], _FIRMS)
 
 
 def leave(clause: Clause, tail: Words) -> list[Claim]:
@@ -117,16 +147,31 @@ def leave(clause: Clause, tail: Words) -> list[Claim]:
     if head(tail) in JOBS:
         name, role = employer_in(tail, AT | {"with"}), after(tail, ["as"], AT)
         named = endings(EMPLOYERS, name) + endings(["works_as"], role)
-        return named or ([] if has_any(tail, _NOT_THE_MAIN_JOB) else end_all("works_at"))
+        return named or ([] if has_any(tail, _NOT_THE_MAIN_JOB) else end_all(*MAIN_JOB))
     if clause.has("for good") or clause.has("permanently"):
-        return endings([*POSTS, "lives_in", "lives_in_country"], core(tail))
+        return endings([*POSTS, *places.RESIDENCE], core(tail))
     is_daily = has_any(tail, {"early", "late", "at", "around"}) or clause.has("morning")
-    return [] if clause.verb == "leave" and is_daily else endings(POSTS, core(tail))
+    if clause.verb == "leave" and is_daily:
+        return []
+    return places.leave_for(clause, tail) or endings(POSTS, core(tail)) + _successor(clause, tail)
+
+
+def _successor(clause: Clause, tail: Words) -> list[Claim]:
+    """Read the rest of "left Halvorsen for Pinecrest" and "left Halvorsen to join Pinecrest"."""
+    name = after(tail, {"for", "join"}, _AFTER_EMPLOYER)
+    is_name = bool(name) and all(word.is_capitalised for word in core(tail) + name)
+    is_elsewhere = is_name and (is_large_place(name) or is_large_place(core(tail)))
+    is_next = (
+        is_name
+        and not is_elsewhere
+        and not has_any(core(tail) + name, _NOT_FIRMS | lexicon.SOFTWARE - lexicon.LARGE_FIRMS)
+    )
+    return employer(clause, name, is_new=True) if is_next else []
 
 
 def retire(clause: Clause, tail: Words) -> list[Claim]:
     """Read "I retired", which is not "we retired Jenkins" or "I retired to my room"."""
     if tail and first(tail) not in lexicon.PREPOSITIONS:
         return endings(["uses"], tail)
-    ended = leave(clause, tail) if first(tail) == "from" else end_all("works_at", "works_as")
+    ended = leave(clause, tail) if first(tail) == "from" else end_all(*MAIN_JOB, "works_as")
     return [*ended, Claim("is", "retired")] if first(tail) != "to" else []

@@ -185,17 +185,18 @@ CREATE OR REPLACE FUNCTION memory_private.reconcile(
 ) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     due record;
+    summaries bigint[];
 BEGIN
     FOR due IN
         WITH touch AS (
-            SELECT t.family, t.slot, t.single_valued, t.said_at, t.id, true AS is_new
+            SELECT t.family, t.slot, t.single_valued, t.kind, t.said_at, t.id, true AS is_new
             FROM unnest(added) AS t
             UNION ALL
-            SELECT t.family, t.slot, t.single_valued, t.said_at, t.id, false
+            SELECT t.family, t.slot, t.single_valued, t.kind, t.said_at, t.id, false
             FROM unnest(changed) AS t
         )
         SELECT t.family, reached.slot, min(t.said_at) AS since, min(t.id) AS first_id,
-            bool_and(t.is_new) AS only_added
+            bool_and(t.is_new) AS only_added, bool_or(t.kind = 'event') AS is_event
         FROM touch AS t, LATERAL (
             SELECT t.slot
             UNION
@@ -204,6 +205,11 @@ BEGIN
         ) AS reached
         GROUP BY t.family, reached.slot
     LOOP
+        IF due.is_event THEN
+            summaries := summaries || (
+                SELECT array_agg(f.summary_id) FROM memory_private.fact AS f
+                WHERE f.slot = due.slot AND f.summary_id IS NOT NULL);
+        END IF;
         IF due.only_added AND NOT EXISTS (
             SELECT
             FROM memory_private.slot_statements(due.family, due.slot, 'infinity', due.since) AS s
@@ -214,5 +220,6 @@ BEGIN
             PERFORM memory_private.rebuild_slot(tenant, due.family, due.slot);
         END IF;
     END LOOP;
+    PERFORM memory_private.rewrite_summaries(tenant, summaries);
 END
 $$;

@@ -100,7 +100,7 @@ WHERE memory_private.is_readable(l.namespace, (SELECT memory_private.readable())
 
 COMMENT ON VIEW memory.recalls IS
 'The log of recall and context calls, for the namespaces that the caller may read. query and
-arguments are NULL once something that the call returned has been erased.';
+arguments are NULL once something that the call returned, or a word of the query, has been erased.';
 
 -- A view runs functions with its reader's rights, so this one spells out what private ones do.
 CREATE OR REPLACE VIEW memory.memories WITH (security_barrier) AS

@@ -1,19 +1,6 @@
 -- Removing text and all that came from it. Callers hold the namespace's lock.
 
-CREATE OR REPLACE FUNCTION memory_private.redact_log(ids bigint []) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    UPDATE memory_private.recall_log AS l SET query = NULL, arguments = NULL
-    WHERE l.ctid = ANY(ARRAY(
-        SELECT cited.ctid FROM unnest(ids) AS gone (id), LATERAL (
-            SELECT x.ctid FROM memory_private.recall_log AS x
-            WHERE x.memory_ids @> ARRAY[gone.id] AND x.query IS NOT NULL OFFSET 0
-        ) AS cited));
-END
-$$;
-
--- Removes memories that are not turns, with the logged queries that returned them. Returns how many
--- of them a read could have shown.
+-- Removes memories that are not turns. Returns how many of them a read could have shown.
 CREATE OR REPLACE FUNCTION memory_private.purge(tenant text, ids bigint []) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -21,38 +8,59 @@ DECLARE
         SELECT count(*) FROM memory_private.item AS i
         WHERE i.namespace = tenant AND i.id = ANY(ids) AND i.state IS DISTINCT FROM 'replaced');
 BEGIN
-    PERFORM memory_private.withdraw(tenant, ids);
-    PERFORM memory_private.redact_log(ids);
+    PERFORM memory_private.efface(tenant, ids);
     PERFORM memory_private.delete_items(tenant, ids);
     RETURN removed;
 END
 $$;
 
--- Deletes statements, then whatever of `suspects` is not a fact that still stands. A summary that
--- held a deleted statement's event is made again from its other events.
+-- The summaries that list any of these events, now or in an earlier version.
+CREATE OR REPLACE FUNCTION memory_private.summaries_of(tenant text, ids bigint []) RETURNS bigint []
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(
+        WITH event AS MATERIALIZED (
+            SELECT i.id, i.content
+            FROM unnest(ids) AS gone (id), memory_private.item_at(tenant, gone.id) AS i
+            WHERE i.kind = 'event'
+        )
+        SELECT f.summary_id FROM event AS e, memory_private.fact_at(tenant, e.id) AS f
+        UNION
+        SELECT i.id FROM memory_private.item AS i
+        WHERE i.namespace = tenant AND i.state = 'replaced' AND i.kind = 'summary'
+            AND EXISTS (SELECT FROM event AS e WHERE strpos(i.content, e.content) > 0));
+END
+$$;
+
+-- Deletes statements, then whatever of `suspects` is not a fact that still stands. Returns how many
+-- memories a read could have shown that are gone.
 CREATE OR REPLACE FUNCTION memory_private.erase_statements(
     tenant text, statement_ids bigint [], suspects bigint []
 ) RETURNS bigint LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     facts bigint[];
-    summaries bigint[];
-    lost bigint;
+    closers bigint[];
+    shown bigint[];
 BEGIN
-    SELECT array_agg(DISTINCT f.id), array_agg(DISTINCT f.summary_id) INTO facts, summaries
+    SELECT array_agg(DISTINCT f.id), array_agg(DISTINCT f.closer) INTO facts, closers
     FROM unnest(statement_ids) AS doomed (id), memory_private.statement_at(tenant, doomed.id) AS s,
         memory_private.fact_at(tenant, s.fact_id) AS f;
+    suspects := suspects || facts || memory_private.summaries_of(tenant, suspects || facts);
+    shown := ARRAY(
+        SELECT i.id FROM memory_private.item AS i
+        WHERE i.namespace = tenant AND i.id = ANY(suspects) AND i.state IS DISTINCT FROM 'replaced');
     PERFORM memory_private.revise_statements(tenant, statement_ids, NULL);
+    -- A retraction goes with its fact, also where the same value held at another time.
+    DELETE FROM memory_private.statement AS r
+    WHERE r.namespace = tenant AND r.id = ANY(closers) AND r.effect = 'retracts' AND NOT EXISTS (
+        SELECT FROM memory_private.fact AS f WHERE f.slot = r.slot AND f.closer = r.id OFFSET 0);
     PERFORM memory_private.redact_log(facts);
-    lost := (
-        SELECT count(*) FROM unnest(facts) AS fact (id)
-        WHERE NOT EXISTS (SELECT FROM memory_private.fact_at(tenant, fact.id)));
     suspects := ARRAY(
-        SELECT DISTINCT i.id FROM unnest(suspects || facts || summaries) AS suspect (id),
-            memory_private.item_at(tenant, suspect.id) AS i
+        SELECT DISTINCT i.id
+        FROM unnest(suspects) AS suspect (id), memory_private.item_at(tenant, suspect.id) AS i
         WHERE NOT EXISTS (SELECT FROM memory_private.fact_at(tenant, i.id)));
-    PERFORM memory_private.summarise_events(tenant, array_agg(f.id))
-    FROM memory_private.fact AS f WHERE f.summary_id = ANY(suspects) GROUP BY f.summary_id;
-    RETURN lost + memory_private.purge(tenant, suspects);
+    PERFORM memory_private.purge(tenant, suspects);
+    RETURN (SELECT count(*) FROM (SELECT unnest(shown) INTERSECT SELECT unnest(suspects)) AS gone);
 END
 $$;
 
@@ -140,11 +148,9 @@ DECLARE
     turns CONSTANT memory_private.item[] := ARRAY(
         SELECT i FROM unnest(erased) AS gone (id), memory_private.item_at(tenant, gone.id) AS i);
 BEGIN
-    PERFORM memory_private.withdraw(tenant, erased);
-    PERFORM memory_private.redact_log(erased);
+    PERFORM memory_private.efface(tenant, erased);
     -- A question is often staged as a turn and also asked as a query.
-    UPDATE memory_private.recall_log AS l SET query = NULL, arguments = NULL
-    WHERE l.namespace = tenant AND (l.query IN (SELECT t.content FROM unnest(turns) AS t)) IS TRUE;
+    PERFORM memory_private.redact_queries(tenant, ARRAY(SELECT t.content FROM unnest(turns) AS t));
     DELETE FROM memory.staging AS s
     WHERE s.namespace = tenant AND s.event_id = ANY(ARRAY(SELECT t.event_id FROM unnest(turns) t));
     -- An error message may quote the turn.

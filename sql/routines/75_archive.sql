@@ -29,6 +29,31 @@ BEGIN
 END
 $$;
 
+-- Writes summaries again after their events have changed. A retracted event leaves the archive, so
+-- that a read as of an earlier moment still finds it. A summary that was erased stays so.
+CREATE OR REPLACE FUNCTION memory_private.rewrite_summaries(tenant text, summaries bigint [])
+RETURNS void LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    released bigint[];
+BEGIN
+    WITH retracted AS (
+        UPDATE memory_private.fact AS f SET summary_id = NULL
+        WHERE f.summary_id = ANY(summaries) AND f.closer IS NOT NULL RETURNING f.id
+    )
+    SELECT array_agg(r.id) INTO released FROM retracted AS r;
+    UPDATE memory_private.item AS i SET state = 'live'
+    WHERE i.namespace = tenant AND i.id = ANY(released);
+    PERFORM memory_private.reindex(tenant, unnest(released), is_new => true);
+
+    summaries := ARRAY(
+        SELECT i.id FROM memory_private.item AS i
+        WHERE i.namespace = tenant AND i.id = ANY(summaries));
+    PERFORM memory_private.summarise_events(tenant, array_agg(f.id))
+    FROM memory_private.fact AS f WHERE f.summary_id = ANY(summaries) GROUP BY f.summary_id;
+    PERFORM memory_private.discard(tenant, summaries);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.cutoff(setting text) RETURNS timestamptz LANGUAGE sql
 RETURN clock_timestamp() - memory_private.setting(setting)::interval;
 

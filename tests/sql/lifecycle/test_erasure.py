@@ -155,6 +155,42 @@ def test_recall_that_commits_after_the_erasure_is_redacted_by_maintenance(ana, c
     assert traces() == set()
 
 
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize("source", ["event", "memory", "document"])
+def test_query_with_an_erased_word_goes_although_it_found_nothing(ana, db, traces, source, indexed):
+    ana.speak("The word of the day")
+    ana.run_realtime()
+    if source == "document":
+        ana.add_document(handle := "notes", f"The word is {WORD}")
+        ana.work("split")
+    else:
+        handle = (ana.speak if source == "event" else ana.remember)(f"The word is {WORD}")
+    if indexed:
+        ana.run_realtime()
+    for query in f"Is it {STEM}?", "Which word?":
+        assert ana.recall(query, session_id="none") == []
+    getattr(ana, f"forget_{source}")(handle)
+    logged = db.execute("SELECT query FROM memory.recalls ORDER BY asked_at").fetchall()
+    assert (traces(), logged) == (set(), [(None,), ("Which word?",)])
+
+
+def test_retraction_goes_with_its_fact_although_the_value_holds_again(ana, traces):
+    first = ana.state("uses", "Redis", metadata={"tag": WORD})
+    ana.retract(first, f"no {WORD}")
+    ana.state("uses", "Redis")
+    ana.forget_memory(first)
+    assert (traces(), ana.held()) == (set(), ["Redis"])
+
+
+def test_event_goes_from_earlier_versions_of_its_summary(ana, traces):
+    event, other, _ = (ana.remember(f"Saw {x}.", kind="event") for x in (WORD, "Rome", "Oslo"))
+    archive_events(ana)
+    ana.recall("Saw")
+    ana.retract(other)
+    ana.retract(event)
+    assert (ana.forget_memory(event), traces()) == (1, set())
+
+
 def test_forgotten_fact_and_episode_are_not_derived_again(ana):
     ana.speak("uses = Redis; likes = Redis; likes = tea", day(0))
     ana.consolidate()

@@ -44,6 +44,35 @@ def test_old_events_are_summarised_in_fifties_with_their_sources(ana, db):
     assert "2024-01-01: User visited place7x." in found[0].content
 
 
+def test_summary_follows_what_happens_to_its_events(ana, db):
+    rome, oslo = ana.speak("did Rome", day(0)), ana.speak("did Oslo", day(1))
+    ana.consolidate()
+    let_pass(db, 31)
+    ana.maintain()
+    cited = ana.recall("Rome", kinds=["summary"])
+    answer = ana.speak("Rome.", day(2), role="assistant", recall_id=cited[0].recall_id)
+
+    ana.retract(ana.memories("event")[0].id)
+    again = ana.speak("did Oslo", day(1, 5), session="other")
+    ana.consolidate()
+    (summary,) = ana.recall("Rome", kinds=["event", "summary"])
+    assert (summary.content, summary.event_ids) == ("2024-01-02: User visited Oslo.", [oslo, again])
+    assert [row.event_ids for row in ana.recall("Rome", kinds=["event"], as_of=day(1))] == [[rome]]
+    assert [row.content for row in ana.why(answer)] == [cited[0].content]
+
+    ana.retract(ana.memories("event")[1].id)
+    assert (ana.memories("summary"), archived(ana)) == ([], [False, False])
+
+
+def test_erased_summary_is_not_written_again(ana, db):
+    rome, _ = (ana.remember(f"Saw {town}.", kind="event") for town in ("Rome", "Oslo"))
+    let_pass(db, 31)
+    ana.maintain()
+    ana.forget_memory(ana.memories("summary")[0].id)
+    ana.retract(rome)
+    assert (ana.memories("summary"), archived(ana)) == ([], [False, True])
+
+
 def test_recalled_event_is_spared_even_after_its_recall_is_trimmed(ana, db):
     ana.remember("Saw Rome.", kind="event", occurred_at=day(0))
     ana.remember("Sold the kayak.", kind="event", occurred_at=day(1))

@@ -91,6 +91,12 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION memory_private.says_the_same(
+    one memory_private.statement, other memory_private.statement
+) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN (one.slot, one.object_key, one.negated, one.effect)
+IS NOT DISTINCT FROM (other.slot, other.object_key, other.negated, other.effect);
+
 -- Deletes some statements, adds others, and reconciles. A statement that a turn makes again in
 -- other words stays with its fact.
 CREATE OR REPLACE FUNCTION memory_private.revise_statements(
@@ -103,9 +109,7 @@ BEGIN
     FOREACH said IN ARRAY coalesce(added, '{}') LOOP
         IF dropped_ids <> '{}' THEN
             SELECT min(old.fact_id) INTO said.fact_id FROM memory_private.statement AS old
-            WHERE old.turn_id = said.turn_id
-                AND (old.slot, old.object_key, old.negated, old.effect)
-                    IS NOT DISTINCT FROM (said.slot, said.object_key, said.negated, said.effect);
+            WHERE old.turn_id = said.turn_id AND memory_private.says_the_same(old, said);
         END IF;
         INSERT INTO memory_private.statement VALUES (said.*);
     END LOOP;

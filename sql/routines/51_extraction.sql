@@ -97,7 +97,9 @@ BEGIN
 END
 $$;
 
--- Replaces what was extracted from an episode's turns. What comes out as before is not touched.
+-- Stores a new reading of an episode's turns. What comes out as before is not touched. An earlier
+-- statement gives way where the reading has it too, or puts its turn's words differently. One that
+-- is merely left out stays, since a model does not find the same facts each time.
 CREATE OR REPLACE FUNCTION memory_private.store_statements(
     tenant text, turn_ids bigint [], result jsonb
 ) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -106,16 +108,28 @@ DECLARE
         SELECT memory_private.claimed(claim, turn, result ->> 'extractor', turn_ids)
         FROM jsonb_array_elements(result -> 'statements') AS claim,
             memory_private.item_at(tenant, (claim -> 'turn_id')::bigint) AS turn);
-    dropped_ids bigint[];
+    stored CONSTANT memory_private.statement[] :=
+        ARRAY(SELECT s FROM memory_private.statement AS s WHERE s.turn_id = ANY(turn_ids));
+    missed memory_private.statement[];
     added memory_private.statement[];
 BEGIN
-    SELECT array_agg(was.id) FILTER (WHERE said.id IS NULL AND NOT memory_private.is_frozen(was)),
+    SELECT array_agg(was) FILTER (WHERE said.id IS NULL AND NOT memory_private.is_frozen(was)),
         array_agg(said) FILTER (WHERE was.id IS NULL AND NOT memory_private.is_frozen(said))
-    INTO dropped_ids, added
-    FROM (SELECT * FROM memory_private.statement AS s WHERE s.turn_id = ANY(turn_ids)) AS was
-    FULL JOIN unnest(fresh) AS said
+    INTO missed, added
+    FROM unnest(stored) AS was FULL JOIN unnest(fresh) AS said
         ON to_jsonb(was) - '{id,fact_id}'::text[] = to_jsonb(said) - '{id,fact_id}'::text[];
-    PERFORM memory_private.revise_statements(tenant, dropped_ids, added);
+    PERFORM memory_private.revise_statements(tenant, ARRAY(
+        SELECT was.id FROM unnest(missed) AS was, unnest(fresh) AS said
+        WHERE memory_private.says_the_same(was, said)
+        UNION
+        SELECT was.id FROM unnest(missed) AS was, unnest(added) AS said
+        WHERE said.turn_id = was.turn_id
+            AND (said.family = was.family OR said.head_key = was.head_key
+                OR said.support_span = was.support_span)
+            AND NOT EXISTS (
+                SELECT FROM unnest(stored) AS known
+                WHERE known.turn_id = said.turn_id AND memory_private.says_the_same(known, said))
+    ), added);
 END
 $$;
 

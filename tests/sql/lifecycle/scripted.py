@@ -6,7 +6,8 @@ Each clause of a turn (they are separated by ";") may be one of
 
 with an optional "subject: " before it and " @2024-01-31" after it. In a value, "^" stands for the
 last word of the episode's first turn, as a model might carry a word across. "WAIT" holds the call
-while the test holds advisory lock 1, and "FAIL" raises.
+while the test holds advisory lock 1, and "FAIL" raises. "SKIP word" leaves out the episode's facts
+with that value, as a model might on a second reading.
 """
 
 import re
@@ -23,7 +24,8 @@ def consolidate(episode):
     if "FAIL" in episode["text"]:
         raise ValueError(f"cannot read {turns}")
     clauses = [CLAUSE.fullmatch(clause.strip()) for turn in turns for clause in turn.split(";")]
-    return {"facts": [_fact(clause, turns[0].split()[-1]) for clause in clauses if clause]}
+    facts = [_fact(clause, turns[0].split()[-1]) for clause in clauses if clause]
+    return {"facts": [fact for fact in facts if f"SKIP {fact['object']}" not in episode["text"]]}
 
 
 def _fact(clause, carried):

@@ -118,6 +118,17 @@ def test_resumed_session_keeps_all_and_costs_only_its_changed_episodes(ana, db):
     assert gone == ["episode", "episode"]
 
 
+def test_fact_that_a_second_reading_leaves_out_stays(ana):
+    ana.speak_many(["lives_in = Porto", "lives_in = Graz", "likes = tea; likes = jam; uses = ^"])
+    ana.consolidate()
+    before = ana.memories("fact")
+    ana.speak("SKIP Graz, SKIP tea and Kea", day(0, -1))
+    assert ana.consolidate() == [4]
+    assert ana.held() == ["Graz", "Kea", "jam", "tea"]
+    assert [fact.object for fact in before if fact not in ana.memories("fact")] == ["Porto"]
+    assert ana.held(as_of=day(0)) == ["Porto"]
+
+
 def test_late_turn_joins_two_episodes(ana):
     ana.speak("one", day(0))
     ana.speak("three", day(0, 50))

@@ -14,19 +14,8 @@ INTRODUCTION = """\
 
 Everything here is in the schema `memory`, and `\\df+ memory.*` shows the same text in psql. A
 writer can do all that a reader can, and an admin all that a writer can. Readers and writers reach
-only the namespaces that they were [granted](access.md).
-
-| SQLSTATE | meaning |
-| --- | --- |
-| 22004 | A required argument is NULL. |
-| 22023 | An argument has a bad value. |
-| 54000 | An argument is past a limit. |
-| 23505 | The event id was staged before, with other data. |
-| 42501 | The role may not do this, or not in this namespace. |
-| P0002 | The namespace has no such memory. |
-| 55000 | Something must be configured first. |
-| 58000 | A model is unavailable. |
-| 38000 | A model failed. |
+only the namespaces that they were [granted](access.md). [Concepts](concepts.md#errors) lists the
+SQLSTATEs.
 """
 ROLES = {"memory_reader": "Readers", "memory_writer": "Writers", "memory_admin": "Admins"}
 

@@ -45,23 +45,23 @@ BEGIN
 END
 $$;
 
--- Deletes and returns the stored episodes that share a turn with a draft.
-CREATE OR REPLACE FUNCTION memory_private.take_overlapping(draft memory_private.episode)
-RETURNS SETOF memory_private.episode LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- Episodes follow each other, so none after this one can overlap.
-    bound CONSTANT timestamptz := coalesce((
-        SELECT min(e.ended_at)
-        FROM memory_private.episodes_of(draft.namespace, draft.session_id, draft.agent) AS e
-        WHERE e.ended_at > draft.ended_at), draft.ended_at);
-BEGIN
-    RETURN QUERY
-    DELETE FROM memory_private.episode AS e
-    WHERE (e.namespace, e.session_id, e.agent) = (draft.namespace, draft.session_id, draft.agent)
-        AND e.ended_at BETWEEN draft.started_at AND bound AND e.turn_ids && draft.turn_ids
-    RETURNING e.*;
-END
-$$;
+-- The stored episodes that share a turn with a draft. Episodes follow each other, so none can after
+-- the first that ends later than the draft.
+CREATE OR REPLACE FUNCTION memory_private.overlapping(draft memory_private.episode)
+RETURNS TABLE (place tid, turn_ids bigint []) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT e.ctid, e.turn_ids FROM memory_private.episode AS e
+    WHERE
+        (e.namespace, e.session_id, e.agent)
+        = ((draft).namespace, (draft).session_id, (draft).agent)
+        AND e.turn_ids && (draft).turn_ids AND e.ended_at BETWEEN (draft).started_at AND coalesce((
+            SELECT min(later.ended_at)
+            FROM memory_private.episodes_of(
+                (draft).namespace, (draft).session_id, (draft).agent
+            ) AS later
+            WHERE later.ended_at > (draft).ended_at
+        ), (draft).ended_at);
+END;
 
 -- Stores an episode in place of those that share a turn with it. After a failure, facts from an
 -- earlier cut of the same turns stay as they are.
@@ -73,9 +73,14 @@ DECLARE
     replaced bigint[];
     same memory_private.episode;
 BEGIN
+    WITH taken AS (
+        DELETE FROM memory_private.episode AS e
+        WHERE e.ctid = ANY(ARRAY(SELECT o.place FROM memory_private.overlapping(draft) AS o))
+        RETURNING e.id, e.turn_ids, e.attempts
+    )
     SELECT array_agg(e.id), min(e.id) FILTER (WHERE e.turn_ids = draft.turn_ids),
         min(e.attempts) FILTER (WHERE e.turn_ids = draft.turn_ids)
-    INTO replaced, same.id, same.attempts FROM memory_private.take_overlapping(draft) AS e;
+    INTO replaced, same.id, same.attempts FROM taken AS e;
     draft.extractor := result ->> 'extractor';
     draft.error := result ->> 'error';
     draft.attempts := coalesce(same.attempts, 0);

@@ -17,13 +17,7 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = 'an episode''s turns must be of one session and one agent';
     END IF;
-    covered := ARRAY(
-        SELECT unnest(e.turn_ids) FROM memory_private.episode AS e
-        WHERE (e.namespace, e.session_id, e.agent) = (tenant, draft.session_id, draft.agent)
-            AND e.turn_ids && draft.turn_ids AND e.ended_at BETWEEN draft.started_at AND (
-                SELECT coalesce(min(x.ended_at), 'infinity') FROM memory_private.episode AS x
-                WHERE (x.namespace, x.session_id, x.agent) = (tenant, draft.session_id, draft.agent)
-                    AND x.ended_at > draft.ended_at));
+    covered := ARRAY(SELECT unnest(e.turn_ids) FROM memory_private.overlapping(draft) AS e);
     IF threads = 0 OR covered @> draft.turn_ids THEN
         RETURN false;
     END IF;

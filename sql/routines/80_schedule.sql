@@ -119,7 +119,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION memory_private.trim_cron_runs(older_than interval) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF memory_private.cron_is_ready() THEN
         -- By command and not by job, so that the runs of removed jobs go too.

@@ -1,6 +1,5 @@
 """A server whose backends are capped, and inputs at the sizes that docs/limits.md states."""
 
-import json
 from contextlib import contextmanager
 from itertools import islice, product
 
@@ -36,8 +35,7 @@ def capped(server, name, cpu_seconds, megabytes):
 def cheap_embedder(db):
     """The real model reads a passage at a time, so it would add minutes and no new size."""
     with ModelServer() as endpoint:
-        options = json.dumps({"base_url": endpoint.base_url(), "dimensions": 8})
-        db.execute("SELECT memory.set_embedder('small', 'openai', %s)", [options])
+        endpoint.embed_for(db, dimensions=8)
         yield
 
 

@@ -329,8 +329,7 @@ def prepare(server, endpoint):
     dsn = server.install(server.create_database())
     with cluster.connect(dsn) as db:
         if endpoint:
-            options = json.dumps({"base_url": endpoint.base_url(), "dimensions": 384})
-            db.execute("SELECT memory.set_embedder('mock', 'openai', %s)", [options])
+            endpoint.embed_for(db, dimensions=384)
         db.execute("SELECT memory.fetch_model()")
         db.execute("SELECT memory.configure('staging_retention', '0')")
         if server.runtime.has_cron:

@@ -81,6 +81,11 @@ class ModelServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def embed_for(self, db, dimensions):
+        """Become the embedder of a database."""
+        options = json.dumps({"base_url": self.base_url(), "dimensions": dimensions})
+        db.execute("SELECT memory.set_embedder('mock', 'openai', %s)", [options])
+
     def base_url(self, provider="openai"):
         return f"http://127.0.0.1:{self.server_port}" + ("/v1" if provider == "openai" else "")
 

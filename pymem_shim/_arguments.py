@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
 from threading import Lock
 from time import time_ns
 from typing import Any
@@ -18,6 +17,10 @@ from pgvector import Vector
 from psycopg.errors import InvalidParameterValue
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# A spelling that Python and Postgres read alike.
+_PLAIN_TIME = re.compile(
+    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,6})?(?:Z|[+-]\d\d:\d\d)", re.ASCII
+)
 
 
 class _Clock:
@@ -28,19 +31,20 @@ class _Clock:
         self._last = 0  # Microseconds since the epoch.
 
     def now(self) -> datetime:
-        return datetime.fromisoformat(self.stamp())
+        return datetime.fromisoformat(self.stamps(1)[0])
 
-    def stamp(self) -> str:
-        """As ISO 8601 text. It is made for every event of a batch, and `isoformat` is slow."""
+    def stamps(self, count: int) -> list[str]:
+        """Successive microseconds in ISO 8601. `isoformat` is too slow to call for each."""
         with self._lock:
-            self._last = max(time_ns() // 1000, self._last + 1)
-            second, fraction = divmod(self._last, 1_000_000)
-        return f"{_second(second)}.{fraction:06}+00:00"
-
-
-@lru_cache(maxsize=1)
-def _second(since_epoch: int) -> str:
-    return f"{datetime.fromtimestamp(since_epoch, UTC):%Y-%m-%dT%H:%M:%S}"
+            first = max(time_ns() // 1000, self._last + 1)
+            self._last = first + count - 1
+        second, fraction = divmod(first, 1_000_000)
+        stamps: list[str] = []
+        while missing := count - len(stamps):
+            start = datetime.fromtimestamp(second, UTC).isoformat().removesuffix("+00:00")
+            stamps += [f"{start}.{n:06}Z" for n in range(fraction, 1_000_000)[:missing]]
+            second, fraction = second + 1, 0
+        return stamps
 
 
 clock = _Clock()
@@ -65,7 +69,14 @@ def _jsonable(value: object) -> object:
     raise TypeError(f"JSON has no form for {type(value).__name__}")
 
 
-_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonable).encode
+# A cycle ends in RecursionError.
+_to_json = json.JSONEncoder(
+    ensure_ascii=False,
+    check_circular=False,
+    allow_nan=False,
+    separators=(",", ":"),
+    default=_jsonable,
+).encode
 
 
 def _json(value: object) -> str:
@@ -115,24 +126,40 @@ def _vector(value: Vector | Iterable[float]) -> str:
     return (value if isinstance(value, Vector) else Vector(list(value))).to_text()
 
 
-def _event(position: int, event: Mapping[str, Any]) -> dict[str, Any]:
-    try:
-        fields = {**event}
-        moment = fields.pop("occurred_at", None)
-        for name, value in fields.items():
-            # Most fields go as they are: `_json` makes the whole batch storable in one pass.
-            if type(value) is str and (name == "content" or value.isprintable()):
-                continue
-            if value is not None and name not in ("metadata", "seq"):
-                fields[name] = encode(name, value)
-        fields["occurred_at"] = clock.stamp() if moment is None else encode("occurred_at", moment)
-        return fields
-    except (InvalidParameterValue, TypeError) as error:
-        raise ValueError(f"events[{position}]: {error}") from None
-
-
 def _events(events: Iterable[Mapping[str, Any]]) -> str:
-    return _json([_event(position, event) for position, event in enumerate(events)])
+    """Works a column at a time, since most columns can go as they are."""
+    batch: list[dict[str, Any]] = []
+    for event in events:
+        try:
+            batch.append({**event})
+        except TypeError as error:
+            raise ValueError(f"events[{len(batch)}]: {error}") from None
+    for name in set().union(*batch) - {"metadata", "seq"}:
+        column = [event.get(name) for event in batch]
+        if not _is_ready(name, [value for value in column if value is not None]):
+            _encode_column(name, batch)
+    undated = [event for event in batch if event.get("occurred_at") is None]
+    for event, stamp in zip(undated, clock.stamps(len(undated)), strict=True):
+        event["occurred_at"] = stamp
+    return _json(batch)
+
+
+def _is_ready(name: str, values: list[Any]) -> bool:
+    if not set(map(type, values)) <= {str}:
+        return False
+    if name == "occurred_at":
+        return all(map(_PLAIN_TIME.fullmatch, values))
+    # `_json` makes all content storable in one pass.
+    return name == "content" or "".join(values).isprintable()
+
+
+def _encode_column(name: str, batch: list[dict[str, Any]]) -> None:
+    for position, event in enumerate(batch):
+        if name in event:
+            try:
+                event[name] = encode(name, event[name])
+            except InvalidParameterValue as error:
+                raise ValueError(f"events[{position}]: {error}") from None
 
 
 def _records(records: Iterable[str | Mapping[str, Any]]) -> str:

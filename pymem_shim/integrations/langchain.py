@@ -48,12 +48,14 @@ class MemoryRetriever(BaseRetriever):
         fields = ("k", "session_id", "agent", "kinds", "filter", "ranking")
         arguments = {name: getattr(self, name) for name in fields} | overrides
         arguments.pop("verbose", None)  # LangChain's own, which it passes on.
-        return [_document(row) for row in self.memory.recall(self.namespace, query, **arguments)]
+        rows = self.memory.recall(self.namespace, query, **arguments)
+        recall_id = str(rows[0].recall_id) if rows and rows[0].recall_id else None
+        return [_document(row, recall_id) for row in rows]
 
 
-def _document(row: Recalled) -> Document:
+def _document(row: Recalled, recall_id: str | None) -> Document:
     columns = row._asdict()
-    columns["recall_id"] = row.recall_id and str(row.recall_id)
+    columns["recall_id"] = recall_id
     columns["occurred_at"] = row.occurred_at.isoformat()
     return Document(columns.pop("content"), id=str(columns.pop("id")), metadata=columns)
 
@@ -101,7 +103,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
     # The answer is staged here rather than when the model returns it, so that what is stored is
     # what other middleware let through: redacted, retried or replaced.
     def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
-        self._stage(runtime, _from_last_answer(state["messages"]))
+        self._stage(*self._place(runtime), _from_last_answer(state["messages"]))
 
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
@@ -111,20 +113,19 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         new = _from_last_answer(messages)
         if new and isinstance(new[0], AIMessage) and not new[0].tool_calls:
             new = new[1:]  # It ended the previous run, which staged it.
-        self._stage(request.runtime, new)
+        namespace, session_id = self._place(request.runtime)
+        self._stage(namespace, session_id, new)
         question = next((m.text for m in reversed(messages) if isinstance(m, HumanMessage)), "")
         if not question.strip():
             return Context(None, "", 0)
-        namespace, session_id = self._place(request.runtime)
         return self.memory.context(
             namespace, question, session_id, self.max_tokens, self.agent, self.filter
         )
 
-    def _stage(self, runtime: Runtime[Any], messages: Sequence[AnyMessage]) -> None:
-        namespace, session_id = self._place(runtime)
-        events = [self._event(session_id, m) for m in messages if m.type in _ROLES and m.text]
-        if events:
-            self.memory.stage_many(namespace, events)
+    def _stage(self, namespace: str, session_id: str, messages: Sequence[AnyMessage]) -> None:
+        events = [self._event(session_id, m) for m in messages if m.type in _ROLES]
+        if said := [event for event in events if event["content"]]:
+            self.memory.stage_many(namespace, said)
 
     def _place(self, runtime: Runtime[Any]) -> tuple[str, str]:
         namespace = self.namespace(runtime) if callable(self.namespace) else self.namespace
@@ -132,20 +133,23 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return namespace, self.session_id if thread_id is None else str(thread_id)
 
     def _event(self, session_id: str, message: AnyMessage) -> Event:
+        text = str(message.text)
         # LangGraph gives every message an id, so a retried or resumed step stages nothing twice.
-        identity = ascii((session_id, self.agent, message.type, message.id, str(message.text)))
-        from_tool = isinstance(message, ToolMessage)
-        return Event(
+        identity = ascii((session_id, self.agent, message.type, message.id, text))
+        event = Event(
             session_id=session_id,
             role=_ROLES[message.type],
-            content=str(message.text),
-            speaker=message.name if isinstance(message, HumanMessage) else None,
+            content=text,
             agent=self.agent,
-            tool=message.name if from_tool else None,
-            outcome=getattr(message, "status", None),
             event_id=sha1(identity.encode(), usedforsecurity=False).hexdigest(),
-            recall_id=message.response_metadata.get(_RECALL_ID),
         )
+        if isinstance(message, HumanMessage):
+            event["speaker"] = message.name
+        elif isinstance(message, ToolMessage):
+            event["tool"], event["outcome"] = message.name, message.status
+        else:
+            event["recall_id"] = message.response_metadata.get(_RECALL_ID)
+        return event
 
 
 def _from_last_answer(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
@@ -157,7 +161,8 @@ def _from_last_answer(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
 def _injected(request: ModelRequest[Any], context: Context) -> ModelRequest[Any]:
     if not context.prompt:
         return request
-    system = request.system_message or SystemMessage("")
+    if (system := request.system_message) is None:
+        return request.override(system_message=SystemMessage(context.prompt))
     # Blocks are kept as they are, since they may carry a provider's cache marks.
     content = (
         "\n\n".join(filter(None, (system.content, context.prompt)))

@@ -12,6 +12,7 @@ from pymem_shim._arguments import storable
 
 _ITEM = "openai_item"
 _MESSAGE_ROLES = ("user", "assistant", "system", "developer")
+_PLAIN = ("role", "content")
 _ALL = 1_000_000  # The most that `history` gives.
 # Metadata holds 256 kB, and the JSON of an item can double when it is quoted again.
 _LARGEST_FRAME = 120_000
@@ -92,9 +93,9 @@ class MemorySession:
         event: Event = {"session_id": self.session_id, "role": role, "content": content}
         if self.agent is not None:
             event["agent"] = self.agent
-        if role == "assistant":
+        if role == "assistant" and self._recall_id:
             event["recall_id"] = self._recall_id
-        if role in _MESSAGE_ROLES and [*item.items()] == [("role", role), ("content", content)]:
+        if role in _MESSAGE_ROLES and tuple(item) == _PLAIN and item["content"] == content:
             return event  # The turn is the whole item.
         exact = json.dumps(item)
         frame = exact.split(json.dumps(content)) if content else [exact]
@@ -111,19 +112,21 @@ class MemorySession:
 def _text(item: dict[str, Any]) -> str:
     """The words of a message or of a tool's result. Calls and reasoning have none to recall."""
     body = item.get("content") if "role" in item else item.get("output")
+    if isinstance(body, str):
+        return body
     if isinstance(body, list):
         texts = (part.get("text") for part in body if isinstance(part, dict))
         return "\n".join(text for text in texts if isinstance(text, str))
-    return body if isinstance(body, str) else ""
+    return ""
 
 
 def _item(turn: Turn) -> TResponseInputItem:
-    frame = turn.metadata.get(_ITEM)
-    if frame is None:
+    item: Any
+    if (frame := turn.metadata.get(_ITEM)) is not None:
+        item = json.loads(json.dumps(turn.content).join(frame) if frame else turn.content)
+    elif turn.role == "tool":
+        # Staged by other means. The SDK has no tool message without the call that it answers.
+        item = {"role": "user", "content": f"[From {turn.tool or 'a tool'}]\n{turn.content}"}
+    else:
         item = {"role": turn.role, "content": turn.content}
-        if turn.role == "tool":
-            # Staged by other means. The SDK has no tool message without the call that it answers.
-            item = {"role": "user", "content": f"[From {turn.tool or 'a tool'}]\n{turn.content}"}
-        return cast(TResponseInputItem, item)
-    exact = json.dumps(turn.content).join(frame) if frame else turn.content
-    return cast(TResponseInputItem, json.loads(exact))
+    return cast(TResponseInputItem, item)

@@ -14,10 +14,16 @@ def mcp(
     dsn: Dsn = None,
 ) -> None:
     """Serve one namespace to an MCP client, over stdio."""
-    from pymem_shim import Memory
+    import asyncio
+
+    asyncio.run(_serve(dsn, namespace, agent))
+
+
+async def _serve(dsn: str | None, namespace: str, agent: str | None) -> None:
+    from pymem_shim import AsyncMemory
     from pymem_shim.integrations.mcp import mcp_server
 
-    with Memory(dsn) as memory:
+    async with AsyncMemory(dsn) as memory:
         # A missing schema or grant should stop the launch, not each call that the model makes.
-        memory.list_state(namespace, "mcp")
-        mcp_server(memory, namespace, agent).run()
+        await memory.list_state(namespace, "mcp")
+        await mcp_server(memory, namespace, agent).run_stdio_async()

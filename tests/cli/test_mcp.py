@@ -33,6 +33,11 @@ async def test_the_tools_work_and_reach_only_their_namespace(dsn, db):
 
         fact = await call("remember", content="Ana keeps bees.")
         assert [row["id"] for row in (await call("facts"))["facts"]] == [fact["id"]]
+        for early in ("2020-03-01", "2020-03-01T09:00", "2020-03-01T09:00:00+01:00"):
+            assert await call("facts", as_of=early) == {"facts": []}
+            assert (await call("recall", query="bees", as_of=early))["memories"] == []
+        assert (await call("facts", as_of="2999-01-01"))["facts"]
+        assert "as_of" in await call("facts", as_of="last week")
         assert await call("forget", **fact) == {"removed": 1}
         assert await call("forget", **said) == {"removed": 1}
         assert await call("facts") == {"facts": []}

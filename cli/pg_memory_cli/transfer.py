@@ -17,6 +17,7 @@ from pg_memory_cli.errors import CommandError
 from pg_memory_cli.reading import Namespace
 
 PARTLY_IMPORTED = 3
+_RECORDS_PER_FETCH = 32  # Few, since one record can be megabytes.
 
 
 def _encoding(name: str) -> str:
@@ -95,14 +96,19 @@ def export(
     dsn: Dsn = None,
 ) -> None:
     """Write one namespace whole, as JSON Lines that `import` reads."""
+    from psycopg import capabilities
+    from psycopg.rows import scalar_row
+
     from pymem_shim import Memory
 
     with connect(dsn) as connection, _writing(output) as target:
         Memory(connection).schema_version()
         # The client's method would hold all the records in memory.
         query = "SELECT convert_to(r::text, 'UTF8') FROM memory.export_namespace(%s) AS r"
+        size = _RECORDS_PER_FETCH if capabilities.has_stream_chunked() else 1
+        cursor = connection.cursor(binary=True, row_factory=scalar_row)
         written = 0
-        for (line,) in connection.cursor().stream(query, [namespace], binary=True):
+        for line in cursor.stream(query, [namespace], size=size):
             target.write(line + b"\n")
             written += 1
         if written == 2:  # Its first record and its last.
@@ -124,7 +130,7 @@ def _writing(path: Path | None) -> Iterator[IO[bytes]]:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
             draft = Path(folder, path.name)
             draft.touch(0o600)
-            with draft.open("wb") as file:
+            with draft.open("wb", buffering=2**18) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

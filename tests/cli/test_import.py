@@ -346,6 +346,22 @@ def test_a_session_split_over_files_keeps_its_repeated_words(db, load):
     assert sessions(db) == [["Ship order 1?", "yes", "Ship order 2?", "yes"]]
 
 
+def test_a_message_piped_alone_repeats_only_the_sessions_last_turn(db, command, monkeypatch):
+    def pipe(*texts):
+        data = lines({"session_id": "t", "role": "user", "content": text} for text in texts)
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data.encode())))
+        return command("import", "-", "-n", "ana", "--no-wait")
+
+    texts = ["yes", "Ship order 2?", "yes", "Ship order 2?", "yes"]
+    for text in texts:
+        assert "1 turn imported." in pipe(text)
+        assert "0 turns imported (1 already there)." in pipe(text)
+    assert "2 turns imported." in pipe("no", "no")
+    assert "1 turn imported." in pipe("Sure?")
+    assert "0 turns imported (2 already there)." in pipe("no", "no")
+    assert sessions(db) == [[*texts, "no", "no", "Sure?"]]
+
+
 def test_an_emptied_file_erases_its_document(db, load):
     load("notes.md", "The boiler code is 4417.")
     db.execute("CALL memory.run_realtime()")

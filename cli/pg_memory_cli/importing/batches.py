@@ -54,14 +54,11 @@ class Batches(Generic[T]):
         if waiting := self._take():
             self._deliver(waiting)
 
-    def wait(self) -> None:
-        """Wait for the batch that is on its way, and raise its error if it had one."""
+    def _take(self) -> list[tuple[str, T]]:
+        """Waits for the batch that is on its way, and raises its error if it had one."""
         sending, self._sending = self._sending, None
         if sending:
             sending.result()
-
-    def _take(self) -> list[tuple[str, T]]:
-        self.wait()
         waiting, self._waiting, self._characters = self._waiting, [], 0
         return waiting
 

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import psycopg
 
@@ -21,7 +21,7 @@ from pg_memory_cli.importing.messages import (
     read_time,
 )
 from pg_memory_cli.importing.report import Report
-from pg_memory_cli.importing.sessions import SessionNames, TurnKeys, digest
+from pg_memory_cli.importing.sessions import SessionNames, TurnKeys, digest, event_id_of
 from pymem_shim import Memory
 
 MessageReader = Callable[[JsonObject, dict[str, str | None]], Message]
@@ -35,7 +35,8 @@ _FORMATS: dict[str, tuple[Callable[[JsonObject], Conversation], MessageReader]] 
 _LONGEST_RUN = 10_000
 
 
-class _Turn(NamedTuple):
+@dataclass(slots=True)
+class _Turn:
     place: str
     key: str
     event: JsonObject
@@ -77,6 +78,7 @@ class Chats:
         report: Report,
         sender: Executor,
     ) -> None:
+        self._history = partial(memory.history, namespace)
         self._zone = zone
         self._report = report
         self._batches: Batches[JsonObject] = Batches(
@@ -90,7 +92,7 @@ class Chats:
         self._waiting: list[tuple[str | None, list[_Turn]]] = []
         self._waiting_turns = self._waiting_characters = 0
 
-    def add(self, place: str, record: object, array: int) -> None:
+    def add(self, place: str, record: object, array: int, piped_alone: bool = False) -> None:
         """Take a conversation, or a message that goes with the others of its array."""
         if array != self._array or len(self._run) >= _LONGEST_RUN:
             self._end_run()
@@ -102,7 +104,7 @@ class Chats:
                 read_conversation, read_message = _FORMATS[key]
                 self._add_conversation(place, read_conversation(record), read_message)
             elif openai.is_message(record):
-                self._add_message(place, record)
+                self._add_message(place, record, piped_alone)
             else:
                 for number, inner in enumerate(record.get("conversations") or record["data"], 1):
                     self.add(f"{place}, element {number}", inner, array)
@@ -131,16 +133,31 @@ class Chats:
                 self._report.skip(here, str(error))
         self._queue(chat.session_id, turns)
 
-    def _add_message(self, place: str, record: JsonObject) -> None:
+    def _add_message(self, place: str, record: JsonObject, piped_alone: bool) -> None:
         session_id = openai.session_of(record)
         thread = self._threads[session_id]
-        turns = self._turns(place, openai.read_message(record, thread.tools), thread)
+        message = openai.read_message(record, thread.tools)
         if session_id is None:
-            self._run += turns
-        else:
-            self._stage_waiting()
-            for turn in turns:
-                self._stage(session_id, turn)
+            self._run += self._turns(place, message, thread)
+            return
+        if piped_alone:
+            thread.opening = self._predecessor(session_id, message)
+        self._stage_waiting()
+        for turn in self._turns(place, message, thread):
+            self._stage(session_id, turn)
+
+    def _predecessor(self, session_id: str, message: Message) -> str | None:
+        """The stored turn that a message follows, which tells this "yes" from an earlier one.
+
+        If the session already ends with the message, that is the turn which it followed then.
+        """
+        recent = self._history(session_id, len(message.sayings) + 1, message.fields.get("agent"))
+        *earlier, last = None, *(turn.event_id for turn in recent)
+        for event_id in earlier:
+            turns = self._turns("", message, _Thread(opening=event_id))
+            if turns and event_id_of(session_id, turns[-1].key) == last:
+                return event_id
+        return last
 
     def _end_run(self) -> None:
         run, self._run = self._run, []
@@ -148,26 +165,28 @@ class Chats:
         self._queue(None, run)
 
     def _turns(self, place: str, message: Message, thread: _Thread) -> list[_Turn]:
-        time = read_time(message.time, self._zone) if message.time else None
-        if time and time != thread.time:
+        if message.time and (time := read_time(message.time, self._zone)) != thread.time:
+            thread.time = time
             thread.keys = TurnKeys()  # The time is part of the key, so the counts can go.
         keys = TurnKeys() if message.id else thread.keys
-        thread.time = time or thread.time
-        fields = {**message.fields, "occurred_at": thread.time}
-        if thread.metadata:
-            fields["metadata"] = thread.metadata | fields.get("metadata", {})
         # With no id or time, the opening tells a session's "yes" in one file from that in the next.
         thread.opening = thread.opening or digest(*message.sayings)
         identity = message.id or (thread.time and thread.time.timestamp()) or thread.opening
-        turns = []
+        turns: list[_Turn] = []
         for role, content, tool in message.sayings:
-            if content.strip():
-                key = keys.key(identity, fields.get("speaker"), role, content, tool)
-                event = {**fields, "role": role, "content": content}
-                if tool is not None:
-                    event["tool"] = tool
-                turns.append(_Turn(place, key, event))
-                fields.pop("event_id", None)
+            if not content or content.isspace():
+                continue
+            event = {"role": role, "content": content, **message.fields}
+            if thread.time:
+                event["occurred_at"] = thread.time.isoformat()
+            if thread.metadata:
+                event["metadata"] = thread.metadata | event.get("metadata", {})
+            if tool is not None:
+                event["tool"] = tool
+            if turns:
+                event.pop("event_id", None)
+            key = keys.key(f"{identity}\0{event.get('speaker')}\0{role}\0{content}\0{tool}")
+            turns.append(_Turn(place, key, event))
         return turns
 
     def _queue(self, session_id: str | None, turns: list[_Turn]) -> None:
@@ -185,7 +204,6 @@ class Chats:
         waiting, self._waiting = self._waiting, []
         self._waiting_turns = self._waiting_characters = 0
         unnamed = [_outline(turns) for session_id, turns in waiting if session_id is None]
-        self._batches.wait()
         names = iter(self._names.names(unnamed))
         for session_id, turns in waiting:
             name = next(names) if session_id is None else session_id
@@ -193,8 +211,10 @@ class Chats:
                 self._stage(name, turn, seq)
 
     def _stage(self, session_id: str, turn: _Turn, seq: int | None = None) -> None:
-        event = {"session_id": session_id, "seq": seq, **turn.event}
+        event = turn.event
+        event["session_id"] = session_id
         # With a seq of its own it gets the id that `stage` gives it, and so meets a live copy.
-        if seq is not None or "seq" not in turn.event:
-            event.setdefault("event_id", digest(session_id, turn.key))
+        if "event_id" not in event and (seq is not None or "seq" not in event):
+            event["event_id"] = event_id_of(session_id, turn.key)
+        event.setdefault("seq", seq)
         self._batches.add(turn.place, event, len(event["content"]))

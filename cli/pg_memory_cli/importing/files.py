@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+STDIN = PurePath("stdin")
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _MOST_NESTED_ARCHIVES = 2
 
@@ -49,7 +50,7 @@ class File:
 
 def files_at(path: Path) -> list[File]:
     if str(path) == "-":
-        return [File(PurePath("stdin"), None, partial(nullcontext, sys.stdin.buffer), named=True)]
+        return [File(STDIN, None, partial(nullcontext, sys.stdin.buffer), named=True)]
     if not path.is_dir():
         return [File(path, path.stat().st_size or None, partial(path.open, "rb"), named=True)]
     return _wanted(

@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile
@@ -18,7 +19,7 @@ import psycopg
 
 from pg_memory_cli.importing.batches import REFUSALS, Batches, reason
 from pg_memory_cli.importing.chats import Chats, is_chat
-from pg_memory_cli.importing.files import File, Kind, files_in
+from pg_memory_cli.importing.files import STDIN, File, Kind, files_in
 from pg_memory_cli.importing.json_stream import JsonStream, Malformed, Value
 from pg_memory_cli.importing.messages import BadRecord
 from pg_memory_cli.importing.report import Report
@@ -101,18 +102,18 @@ class Importer:
             self.report.progress(activity, stream.tell() if file.size else 0, file.size)
 
     def _add_json(self, file: File, values: Iterator[Value | Malformed]) -> None:
-        first = next(values, None)
-        if first is None:
+        head = list(islice(values, 2 if file.path is STDIN else 1))
+        if not head:
             self._pass_over(file, "it holds no records")
             return
-        records = self._well_formed(file, chain([first], values))
-        match first:
+        records = self._well_formed(file, chain(head, values))
+        match head[0]:
             case Value(data={"type": "pg_memory"}):
                 self._restore(file, records)
             case Value(data=data) if not file.named and not is_chat(data):
                 self.report.ignored += 1
             case _:
-                self._stage(records)
+                self._stage(records, piped_alone=file.path is STDIN and len(head) == 1)
 
     def _well_formed(
         self, file: File, values: Iterable[Value | Malformed]
@@ -124,14 +125,14 @@ class Importer:
             else:
                 yield place + (f", record {value.number}" if value.array else ""), value
 
-    def _stage(self, records: Iterable[tuple[str, Value]]) -> None:
+    def _stage(self, records: Iterable[tuple[str, Value]], piped_alone: bool) -> None:
         with _sender(self.connection) as sender:
             chats = Chats(
                 self.connection, self.memory, self.namespace, self.zone, self.report, sender
             )
             try:
                 for place, value in records:
-                    chats.add(place, value.data, value.array)
+                    chats.add(place, value.data, value.array, piped_alone)
             except _UNREADABLE:
                 chats.finish()
                 raise
@@ -160,12 +161,17 @@ class Importer:
 @contextmanager
 def _sender(connection: psycopg.Connection[Any]) -> Iterator[Executor]:
     """A thread that sends batches. Ctrl-C does not reach it, so its statement is cancelled."""
+    # The database idles while that thread waits for the GIL: by default 5 ms, many times a batch.
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.0002)
     with ThreadPoolExecutor(1) as sender:
         try:
             yield sender
         except KeyboardInterrupt:
             connection.cancel_safe()
             raise
+        finally:
+            sys.setswitchinterval(usual)
 
 
 def _document_id(file: File) -> str:

@@ -1,7 +1,7 @@
 """Event ids and session names that come out the same whenever a conversation is imported."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
+from hashlib import sha1
 from typing import Any
 
 import psycopg
@@ -13,9 +13,16 @@ FROM unnest(%s::text[]) AS name
 """
 
 
+def _hashed(text: str) -> str:
+    return sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
+
+
 def digest(*parts: object) -> str:
-    text = "\0".join(map(str, parts))
-    return hashlib.sha1(text.encode(errors="surrogatepass"), usedforsecurity=False).hexdigest()
+    return _hashed("\0".join(map(str, parts)))
+
+
+def event_id_of(session_id: str, key: str) -> str:
+    return _hashed(f"{session_id}\0{key}")
 
 
 class TurnKeys:
@@ -27,8 +34,8 @@ class TurnKeys:
     def __init__(self) -> None:
         self._counts: dict[str, int] = {}
 
-    def key(self, *identity: object) -> str:
-        said = digest(*identity)
+    def key(self, identity: str) -> str:
+        said = _hashed(identity)
         count = self._counts[said] = self._counts.get(said, 0) + 1
         return f"{said}.{count}"
 
@@ -68,7 +75,7 @@ class SessionNames:
             if not event_ids:
                 free.append(name)
                 continue
-            ours, theirs = {digest(name, key) for key in keys}, set(event_ids)
+            ours, theirs = {event_id_of(name, key) for key in keys}, set(event_ids)
             if ours <= theirs or ours >= theirs:
                 alike.append((len(ours ^ theirs), name))
         chosen: str = min(alike)[1] if alike else (free or names[-1:])[0]
@@ -83,4 +90,4 @@ def names_for(keys: Sequence[str], opening: int) -> list[str]:
 
 
 def _name(*keys: str) -> str:
-    return f"chat-{digest(*keys)[:16]}"
+    return "chat-" + _hashed("\0".join(keys))[:16]

@@ -14,8 +14,13 @@ from .extraction.lexicon import word_set
 MAX_KEY_BYTES = 200
 
 _STEMMER = Stemmer.Stemmer("english")
-# Marks belong to their word, so that C, C++ and C#, or two versions, stay apart.
-_WORD = re.compile(r"[^\s,;:!?()\[\]{}\"“”‘’'_/.-]+(?:['’.][^\s,;:!?()\[\]{}\"“”‘’'_/.-]+)*")
+_LETTER = r"""[^\s,;:!?()\[\]{}"“”‘’'_/.-]"""
+# Marks belong to their word, so that C, C++ and C#, or two versions, stay apart. So do the sign
+# of "-5" or "A-", and all of an email address.
+_WORD = re.compile(
+    r"(?<![\w.+-])[\w.+-]+@\w[\w.-]*\w"
+    rf"|(?:(?<!\S)-(?=[$€£]?\d))?{_LETTER}+(?:['.]{_LETTER}+)*(?:-(?![^\s,;.)]))?"
+)
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DETERMINERS = word_set("a an the my our his her their its some any")

@@ -151,8 +151,14 @@ def test_date_is_read_in_the_turns_zone(statements, fields):
     assert event["dated_at"] == datetime.fromisoformat("2024-02-29T00:00+09:00").timestamp()
 
 
+@pytest.mark.parametrize("unknown", ["0001-01-01T00:00+14:00", "9999-12-31", "some day"])
+def test_date_that_cannot_be_stored_is_left_out(statements, unknown):
+    assert [s["dated_at"] for s in statements([fact(date=unknown)])] == [None]
+
+
 def test_incomplete_and_oversized_facts_are_dropped_alone(statements):
     facts = [fact(subject=" "), fact(predicate="_"), fact(object="x" * 5000), fact(object=None)]
+    facts += [fact(None), fact(subject=None, predicate=None)]
     assert [s["object"] for s in statements([*facts, fact()])] == ["Porto"]
 
 

@@ -13,6 +13,8 @@ def keys(object, predicate="likes"):
         ("hiking", "to hike"),
         ("peanuts", "the Peanut"),
         ("Köln", "koln"),
+        ("sci-fi", "sci - fi"),
+        ("Ana@Example.org.", "ana@example.org"),
         ("a dog called Rex", "my dog named Rex"),
     ],
 )
@@ -21,7 +23,16 @@ def test_restatements_share_a_key(one, other):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("C++", "C#"), ("Python 3.1", "Python 3.11"), ("plan A", "plan"), ("?", "!")]
+    ("one", "other"),
+    [
+        ("C++", "C#"),
+        ("Python 3.1", "Python 3.11"),
+        ("plan A", "plan"),
+        ("?", "!"),
+        ("-5 degrees", "5 degrees"),
+        ("grade B-", "grade B"),
+        ("ana_b@example.org", "ana-b@example.org"),
+    ],
 )
 def test_different_things_do_not(one, other):
     assert keys(one)["object_key"] != keys(other)["object_key"]

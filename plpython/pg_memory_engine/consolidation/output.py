@@ -62,7 +62,9 @@ class Fact(_Output):
     def _null_is_absent(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {key: value for key, value in data.items() if value is not None}
+        # A required part that is null is blank, which costs that one fact and not the episode.
+        blanks = dict.fromkeys(data.keys() & {"support_span", "subject", "predicate"}, "")
+        return blanks | {key: value for key, value in data.items() if value is not None}
 
 
 class Consolidation(_Output):

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from dateutil.parser import isoparse
@@ -16,6 +15,8 @@ MAX_NAME_CHARACTERS = 200
 MAX_OBJECT_CHARACTERS = 1000
 MAX_SPAN_CHARACTERS = 2000
 
+# What the database takes in any zone. Models write 0001-01-01 and 9999-12-31 for "unknown".
+_YEARS = range(1001, 8999)
 _FIRST_PERSON = {"i", "we", "me", "us", "myself", "speaker", "the speaker"}
 _THE_USER = {"user", "the user"}
 _OWNED = re.compile(r"(?:my|our|(?:the )?user['’]s) ", re.IGNORECASE)
@@ -125,8 +126,13 @@ def _negated(verb: str) -> str:
 def _date(words: str, turn: Turn) -> float | None:
     """An ISO date or a phrase, read in the turn's zone."""
     now = said_at(turn)
-    with suppress(ValueError, OverflowError):
+    try:
         moment = isoparse(words)
-        return moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp()
-    periods = find_periods(words, now) or find_periods(f"in {words}", now)
-    return periods[0].start.timestamp() if periods else None
+    except (ValueError, OverflowError):
+        periods = find_periods(words, now) or find_periods(f"in {words}", now)
+        if not periods:
+            return None
+        moment = periods[0].start
+    if moment.year not in _YEARS:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp()

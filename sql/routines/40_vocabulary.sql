@@ -35,7 +35,10 @@ DECLARE
     END;
 BEGIN
     said.family := memory_private.digest(convert_to(ROW(
-        said.namespace, said.agent, said.kind = 'event', said.subject_key, said.predicate
+        said.namespace, said.agent,
+        -- Events and summaries neither restate nor retract what holds.
+        CASE said.kind WHEN 'event' THEN 't' WHEN 'summary' THEN 's' ELSE 'f' END,
+        said.subject_key, said.predicate
     )::text, 'UTF8'));
     said.slot := coalesce(
         memory_private.digest(uuid_send(said.family) || convert_to(topic, 'UTF8')), said.family);

@@ -24,7 +24,7 @@ BEGIN
         subject := coalesce(subject, 'user');
     END IF;
     subject := CASE
-        WHEN lower(subject) IN ('i', 'we', 'me') THEN 'user'
+        WHEN lower(btrim(subject)) IN ('i', 'we', 'me') THEN 'user'
         WHEN subject IS NOT NULL THEN memory_private.checked_name('subject', subject)
     END;
     claim := jsonb_build_object(
@@ -39,6 +39,11 @@ BEGIN
     origin.recorded_at := clock_timestamp();
     origin.occurred_at := coalesce(
         memory_private.checked_time('occurred_at', occurred_at), origin.recorded_at);
+    -- Words place an event on a day, but a caller who gives two times means two events.
+    IF claim ->> 'kind' = 'event' AND occurred_at IS NOT NULL THEN
+        claim := claim || jsonb_build_object(
+            'object_key', concat(claim ->> 'object_key', ' ', extract(epoch FROM occurred_at)));
+    END IF;
     said := memory_private.statement_from(claim, origin, 'remember');
     PERFORM memory_private.revise_statements(origin.namespace, NULL, ARRAY[said]);
     RETURN (SELECT s.fact_id FROM memory_private.statement_at(origin.namespace, said.id) AS s);

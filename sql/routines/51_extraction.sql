@@ -52,6 +52,32 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION memory_private.claim_of(said memory_private.statement) RETURNS text
+LANGUAGE sql STABLE
+RETURN row(said.subject_key, said.predicate, said.negated, said.object_key)::text;
+
+-- Keeps the turns that still wait to be read from stating a fact. They were said before now, so
+-- they are no news. Only this very claim is held back, as nothing says what else they tell.
+CREATE OR REPLACE FUNCTION memory_private.freeze_unread(said memory_private.statement) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    tenant CONSTANT text := said.namespace;
+    terms CONSTANT text[] := memory_private.py_terms(said.object);
+BEGIN
+    INSERT INTO memory_private.suppression (namespace, turn_id, digest)
+    SELECT tenant, turn.id, memory_private.suppression_key(memory_private.claim_of(said))
+    FROM (
+        SELECT s.memory_id FROM memory.staging AS s
+        WHERE s.namespace = tenant AND s.agent = said.agent AND s.consolidated_at IS NULL
+        UNION
+        SELECT unnest(e.turn_ids) FROM memory_private.episode AS e
+        WHERE e.namespace = tenant AND e.agent = said.agent AND e.error IS NOT NULL
+    ) AS unread (id), memory_private.item_at(tenant, unread.id) AS turn
+    WHERE terms IS NOT NULL AND memory_private.py_terms(turn.content) && terms
+    ON CONFLICT DO NOTHING;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.is_frozen(said memory_private.statement) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -59,7 +85,8 @@ BEGIN
         SELECT FROM memory_private.suppression AS x
         WHERE x.namespace = said.namespace AND x.turn_id = said.turn_id AND x.digest IN (
             SELECT memory_private.suppression_key(word)
-            FROM unnest(said.head_key || string_to_array(said.object_key, ' ')) AS word));
+            FROM unnest(ARRAY[memory_private.claim_of(said), said.head_key]
+                || string_to_array(said.object_key, ' ')) AS word));
 END
 $$;
 

@@ -56,9 +56,10 @@ BEGIN ATOMIC
         = ((draft).namespace, (draft).session_id, (draft).agent)
         AND e.turn_ids && (draft).turn_ids AND e.ended_at BETWEEN (draft).started_at AND coalesce((
             SELECT min(later.ended_at)
-            FROM memory_private.episodes_of(
-                (draft).namespace, (draft).session_id, (draft).agent
-            ) AS later
+            FROM
+                memory_private.episodes_of(
+                    (draft).namespace, (draft).session_id, (draft).agent
+                ) AS later
             WHERE later.ended_at > (draft).ended_at
         ), (draft).ended_at);
 END;

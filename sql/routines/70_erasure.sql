@@ -172,6 +172,8 @@ DECLARE
         ARRAY(SELECT said FROM memory_private.sayings_of(tenant, memory_id) AS said);
 BEGIN
     PERFORM memory_private.freeze_sayings(tenant, memory_id);
+    PERFORM memory_private.freeze_unread(said)
+    FROM memory_private.founder_of(tenant, memory_id) AS said;
     RETURN memory_private.erase_statements(
         tenant, ARRAY(SELECT said.id FROM unnest(sayings) AS said),
         -- Its earlier wordings.

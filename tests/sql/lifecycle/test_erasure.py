@@ -202,6 +202,17 @@ def test_forgotten_fact_and_episode_are_not_derived_again(ana):
     assert (ana.held(), ana.episode_sizes()) == (["Redis", "a dog", "tea"], [])
 
 
+def test_forgotten_fact_does_not_come_back_from_a_turn_that_was_still_waiting(ana):
+    fact = ana.state("lives_in", "Porto", day(0))
+    ana.speak("based_in = porto; Ben: lives_in = Porto", day(1))
+    ana.forget_memory(fact)
+    ana.consolidate()
+    assert [fact.subject for fact in ana.facts()] == ["Ben"]
+    ana.speak("lives_in = Porto", day(2))
+    ana.consolidate()
+    assert [fact.subject for fact in ana.facts()] == ["Ben", "user"]
+
+
 def test_remembered_fact_and_archived_event_leave_no_trace(ana, traces):
     fact = ana.state("uses", WORD, metadata={"tag": WORD})
     event = ana.remember(f"Saw {WORD}.", kind="event")

@@ -95,6 +95,20 @@ def test_remember_is_reconciled_with_what_turns_said(ana):
     assert ana.recall("French")[0].id == note
 
 
+def test_remembered_events_are_told_apart_by_their_times(ana):
+    ids = [ana.remember("Took a pill.", "event", occurred_at=day(0, at)) for at in (60, 600, 60)]
+    assert ids[0] == ids[2] != ids[1]
+    ana.retract(ids[0])
+    assert [event.retracted for event in ana.memories("event")] == [True, False]
+
+
+def test_remembered_summary_neither_hides_nor_retracts_a_fact(ana):
+    ana.state("lives_in", "Porto", day(0), kind="summary")
+    ana.state("lives_in", "Porto", day(1))
+    ana.state("lives_in", "Graz", day(2), kind="summary")
+    assert ana.held() == ["Porto"]
+
+
 def test_bad_arguments_are_refused(ana, db):
     for named in (
         {"predicate": "likes"},

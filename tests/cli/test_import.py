@@ -211,6 +211,12 @@ def test_conversations_without_ids_grow_and_do_not_collide(db, load):
     assert "0 turns imported" in load("old.json", chat("Hi", "Hello", "I keep goats."))
 
 
+def test_an_agents_conversations_without_ids_do_not_collide(db, load):
+    for last in ("I keep bees.", "I keep goats.", "I keep goats."):
+        load("chat.json", [turn | {"agent": "vet"} for turn in chat("Hi", "Hello", last)])
+    assert sessions(db) == [["Hi", "Hello", "I keep bees."], ["Hi", "Hello", "I keep goats."]]
+
+
 def test_lines_keep_their_sessions_times_and_live_ids(db, load):
     Memory(db).stage("ana", "live", "user", "Staged before.", seq=7)
     times = ["2025-03-01T13:00:00+01:00", 1740830400, "1740830400000", "2025-03-01 21:00"]

@@ -84,7 +84,7 @@ class Chats:
         self._batches: Batches[JsonObject] = Batches(
             partial(memory.stage_many, namespace), "turn", report, sender
         )
-        self._names = SessionNames(connection, namespace)
+        self._names = SessionNames(connection, namespace, sender)
         self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
         self._run: list[_Turn] = []
         self._array = 0
@@ -192,6 +192,8 @@ class Chats:
     def _queue(self, session_id: str | None, turns: list[_Turn]) -> None:
         if not turns:
             return
+        if session_id is None:
+            self._names.look_ahead()
         self._waiting.append((session_id, turns))
         self._waiting_turns += len(turns)
         self._waiting_characters += sum(len(turn.event["content"]) for turn in turns)

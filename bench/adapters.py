@@ -2,62 +2,96 @@
 
 import asyncio
 import contextlib
+import gc
+import inspect
 import io
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
-from statistics import median
 from typing import Any
 
+import numpy as np
 from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from numpy.typing import NDArray
 
 from bench.report import Table
 from bench.stand import Stand
-from bench.timing import latencies, seconds
 from pg_memory_cli import transfer
 from pg_memory_cli.importing import openai
-from pg_memory_cli.importing.sessions import STORED_EVENTS, names_for
+from pg_memory_cli.importing.batches import MOST_RECORDS
+from pg_memory_cli.importing.sessions import ANY_NAMED
 from pymem_shim import AsyncMemory
 from pymem_shim.integrations.langchain import MemoryMiddleware, MemoryRetriever
 from pymem_shim.integrations.mcp import mcp_server
 from pymem_shim.integrations.openai_agents import MemorySession
 
-SAMPLES = 100
+ROUNDS = 200
+CHAT_LENGTH = 20
 Row = list[object]
 Call = Callable[[int], object]
+Times = NDArray[np.float64]
 
 
 def adapters(stand: Stand) -> Iterator[Table]:
     namespace = stand.typical("adapted")
     stand.vacuum()
-    with asyncio.Runner() as runner:
-        rows = [
-            *_recalls(stand, namespace, runner),
-            *_session(stand, runner),
-            _middleware(stand),
-            *_files(stand, 300),
-            *_files(stand, 30_000),
-        ]
+    # A full collection would walk the data sets, which no user's process holds.
+    gc.collect()
+    gc.freeze()
+    rows = asyncio.run(_rows(stand, namespace))
+    gc.unfreeze()
     stand.forget(namespace)
     yield Table("adapters", ["p50, ms", "SQL beneath", "adapter", "added", "added, %"], rows)
 
 
-def _row(label: str, beneath: float, adapted: float) -> Row:
-    return [label, beneath, adapted, adapted - beneath, f"{adapted / beneath - 1:.0%}"]
+async def _rows(stand: Stand, namespace: str) -> list[Row]:
+    async with AsyncMemory(stand.dsn) as memory:
+        parts = [
+            _recalls(stand, memory, namespace),
+            _session(stand, memory),
+            _batch(stand),
+            _middleware(stand),
+            _files(stand, 300, rounds=40),
+            _files(stand, 30_000, rounds=6),
+        ]
+        return [row for part in parts async for row in part]
 
 
-def _compare(label: str, beneath: Call, adapted: Call) -> Row:
-    took = latencies({"beneath": beneath, "adapted": adapted}, SAMPLES)
-    return _row(label, took["beneath"].p50, took["adapted"].p50)
+async def _in_turns(
+    *calls: Call, rounds: int = ROUNDS, before: Callable[[], object] = lambda: None
+) -> list[Times]:
+    """Each call's milliseconds in each round, after a tenth as many rounds to warm up.
+
+    A round makes every call once, so that a drift of the machine hits all alike, and the next
+    round starts with another. `before` runs before each call, untimed.
+    """
+    warm_up = max(1, rounds // 10)
+    taken = np.zeros((len(calls), warm_up + rounds))
+    for number in range(warm_up + rounds):
+        for which in np.roll(range(len(calls)), number):
+            before()
+            start = time.perf_counter()
+            if inspect.isawaitable(result := calls[which](number)):
+                await result
+            taken[which, number] = 1000 * (time.perf_counter() - start)
+    return list(taken[:, warm_up:])
 
 
-def _recalls(stand: Stand, namespace: str, runner: asyncio.Runner) -> Iterator[Row]:
+def _row(label: str, beneath: Times, adapted: Times) -> Row:
+    """What is added is the median of the rounds' differences, which is steadier than either."""
+    base, added = float(np.median(beneath)), float(np.median(adapted - beneath))
+    return [label, base, base + added, added, f"{added / base:.0%}"]
+
+
+async def _recalls(stand: Stand, memory: AsyncMemory, namespace: str) -> AsyncIterator[Row]:
     retriever = MemoryRetriever(memory=stand.memory, namespace=namespace)
-    tools = mcp_server(stand.memory, namespace)
+    tools = mcp_server(memory, namespace)
     for k in (10, 100):
 
         def beneath(n: int, k: int = k) -> object:
@@ -68,21 +102,14 @@ def _recalls(stand: Stand, namespace: str, runner: asyncio.Runner) -> Iterator[R
             return retriever.invoke(stand.query(n), k=k)
 
         def call_tool(n: int, k: int = k) -> object:
-            return runner.run(
-                _dropped(tools.call_tool("recall", {"query": stand.query(n), "k": k}))
-            )
+            return tools.call_tool("recall", {"query": stand.query(n), "k": k})
 
-        yield _compare(f"LangChain retriever, {k} rows", beneath, retrieve)
-        yield _compare(f"MCP `recall`, {k} rows", beneath, call_tool)
+        yield _row(f"LangChain retriever, {k} rows", *await _in_turns(beneath, retrieve))
+        yield _row(f"MCP `recall`, {k} rows", *await _in_turns(beneath, call_tool))
 
 
-async def _dropped(call: Any) -> None:
-    """Runner.run spends milliseconds on the repr of a large result."""
-    await call
-
-
-def _session(stand: Stand, runner: asyncio.Runner) -> Iterator[Row]:
-    memory = AsyncMemory(stand.dsn)
+async def _session(stand: Stand, memory: AsyncMemory) -> AsyncIterator[Row]:
+    """Each side writes a session of its own."""
     session = MemorySession(memory, "session", "s")
     for size in (2, 200):
         items: list[Any] = [{"role": "user", "content": stand.text(n)} for n in range(size)]
@@ -91,26 +118,39 @@ def _session(stand: Stand, runner: asyncio.Runner) -> Iterator[Row]:
         def stage(_: int, events: list[Any] = events) -> None:
             stand.stage("session", events)
 
-        def add(_: int, items: list[Any] = items) -> None:
-            runner.run(session.add_items(items))
+        def add(_: int, items: list[Any] = items) -> object:
+            return session.add_items(items)
 
         def read(_: int, size: int = size) -> object:
             return stand.rows("SELECT * FROM memory.history('session', 's', %s)", size)
 
-        def get(_: int, size: int = size) -> None:
-            runner.run(_dropped(session.get_items(size)))
+        def get(_: int, size: int = size) -> object:
+            return session.get_items(size)
 
-        yield _compare(f"Agents SDK `add_items`, {size}", stage, add)
-        yield _compare(f"Agents SDK `get_items`, {size}", read, get)
-    runner.run(memory.close())
+        yield _row(f"Agents SDK `add_items`, {size}", *await _in_turns(stage, add, rounds=150))
+        yield _row(f"Agents SDK `get_items`, {size}", *await _in_turns(read, get))
     stand.forget("session")
+    stand.vacuum()
 
 
-def _middleware(stand: Stand) -> Row:
+async def _batch(stand: Stand) -> AsyncIterator[Row]:
+    """Both sides start from the same list of dictionaries."""
+    events = stand.turns[:1000]
+    took = await _in_turns(
+        lambda _: stand.stage("batch", events),
+        lambda _: stand.memory.stage_many("batch", events),
+        rounds=40,
+        before=partial(stand.forget, "batch"),
+    )
+    stand.forget("batch")
+    yield _row("the shim's `stage_many`, 1,000", *took)
+
+
+async def _middleware(stand: Stand) -> AsyncIterator[Row]:
     """One turn of a LangGraph agent, less the same turn without the middleware.
 
-    Each side has its own copy of the namespace: `context` slows as staged turns pile up, so in a
-    shared one whichever went second would have more to do.
+    Each side has its own copy of the namespace, and the realtime cell keeps up with both:
+    `context` slows as staged turns pile up, which would flatter the adapter.
     """
     namespace, twin = stand.typical("turns beneath"), stand.typical("turns adapted")
     stand.vacuum()
@@ -132,34 +172,35 @@ def _middleware(stand: Stand) -> Row:
         answer = {"role": "assistant", "content": "Yes.", "recall_id": str(recall_id)}
         stand.stage(namespace, [turn | answer])
 
-    calls = {
-        "beneath": beneath,
-        "bare": agent(),
-        "adapted": agent(MemoryMiddleware(stand.memory, twin)),
-    }
-    took = latencies(calls, SAMPLES)
+    calls = beneath, agent(), agent(MemoryMiddleware(stand.memory, twin))
+    with stand.connect() as cell:
+        embed = partial(cell.execute, "CALL memory.run_realtime()")
+        sql, bare, adapted = await _in_turns(*calls, rounds=150, before=embed)
     stand.forget(namespace)
     stand.forget(twin)
-    adapted = took["adapted"].p50 - took["bare"].p50
-    return _row("LangGraph middleware, one turn", took["beneath"].p50, adapted)
+    yield _row("LangGraph middleware, one turn", sql, adapted - bare)
 
 
-def _files(stand: Stand, size: int) -> Iterator[Row]:
+async def _files(stand: Stand, size: int, rounds: int) -> AsyncIterator[Row]:
     """The commands, in this process, each on a new connection.
 
-    Beneath the import are reading the file into messages, and two statements for each thousand:
-    the look-up that names conversations with no unique id, as these are, and `stage_many`.
+    Beneath the import are reading the file into messages, one query that finds no earlier import
+    of these conversations, which have no unique id, and `stage_many`.
     """
     messages = [{"role": "user", "content": stand.text(n)} for n in range(size)]
-    chats = [{"id": str(at), "messages": messages[at : at + 20]} for at in range(0, size, 20)]
+    chats = [
+        {"id": str(at), "messages": messages[at : at + CHAT_LENGTH]}
+        for at in range(0, size, CHAT_LENGTH)
+    ]
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "chats.jsonl"), Path(folder, "export.jsonl")
         source.write_text("".join(json.dumps(chat) + "\n" for chat in chats))
 
-        # As many names as the import asks about. They are made here, outside the timing.
-        asked = [names_for([f"{chat['id']} {n}" for n in range(20)], 1) for chat in chats]
+        def empty() -> None:
+            stand.forget("file")
+            stand.vacuum()
 
-        def stage() -> None:
+        def stage(_: int) -> None:
             events = [
                 {"session_id": chat["id"], "seq": seq, "role": role, "content": content}
                 for chat in map(json.loads, source.read_text().splitlines())
@@ -167,36 +208,30 @@ def _files(stand: Stand, size: int) -> Iterator[Row]:
                 for role, content, _ in openai.read_message(message, {}).sayings
             ]
             with stand.connect() as db:
-                for at in range(0, size, 1000):
-                    names = [name for some in asked[at // 20 : at // 20 + 50] for name in some]
-                    db.execute(STORED_EVENTS, ["file", names]).fetchall()
-                    batch = json.dumps(events[at : at + 1000])
+                db.execute(ANY_NAMED, ["file"])
+                for at in range(0, size, MOST_RECORDS):
+                    batch = json.dumps(events[at : at + MOST_RECORDS])
                     db.execute("SELECT memory.stage_many('file', %s)", [batch])
 
-        def import_files() -> None:
+        def import_files(_: int) -> None:
             with (
                 contextlib.redirect_stdout(io.StringIO()),
                 contextlib.redirect_stderr(io.StringIO()),
             ):
                 transfer.import_files([source], "file", wait=False, dsn=stand.dsn)
 
-        def read_all() -> None:
+        def read_all(_: int) -> None:
             with stand.connect() as db:
                 db.execute("SELECT r::text FROM memory.export_namespace('file') AS r").fetchall()
 
-        def export() -> None:
+        def export(_: int) -> None:
             transfer.export("file", target, stand.dsn)
 
-        def medians(*calls: Callable[[], object], anew: bool) -> list[float]:
-            """The calls take turns, so that a drift of the machine hits both alike."""
-            times: list[list[float]] = [[] for _ in calls]
-            for _ in range(3 if size > 1000 else 15):
-                for call, taken in zip(calls, times, strict=True):
-                    if anew:
-                        stand.forget("file")
-                    taken.append(1000 * seconds(call))
-            return [median(taken) for taken in times]
-
-        yield _row(f"import, {size:,} messages", *medians(stage, import_files, anew=True))
-        yield _row(f"export, {size:,} turns", *medians(read_all, export, anew=False))
+        took = await _in_turns(stage, import_files, rounds=rounds, before=empty)
+        yield _row(f"import, {size:,} messages", *took)
+        stand.vacuum()
+        took = await _in_turns(
+            read_all, export, rounds=2 * rounds, before=partial(target.unlink, missing_ok=True)
+        )
+        yield _row(f"export, {size:,} turns", *took)
     stand.forget("file")

@@ -43,7 +43,8 @@ RETURN CASE memory_private.extractor_name()
 END;
 
 -- Namespaces take turns, so one tenant's import does not hold up the others. Each one's sessions
--- come in the order in which they were said, which is the reconciler's cheap case.
+-- come in the order in which they were said, which is the reconciler's cheap case. Retries come
+-- last, longest untried first, or a few that always look like an outage would keep out the rest.
 CREATE OR REPLACE FUNCTION memory_private.due_sessions(min_age interval)
 RETURNS SETOF memory_private.due_session
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -59,6 +60,10 @@ BEGIN
     FROM memory_private.unsettled(horizon) AS u
     GROUP BY u.namespace, u.session_id, u.agent
     ORDER BY bool_and(u.is_retry),
+        CASE WHEN bool_and(u.is_retry) THEN (
+            SELECT min(e.failed_at)
+            FROM memory_private.episodes_of(u.namespace, u.session_id, u.agent) AS e
+            WHERE memory_private.awaits_retry(e, horizon)) END,
         row_number() OVER (PARTITION BY u.namespace ORDER BY min(u.since), u.session_id),
         min(u.arrived_at);
 END

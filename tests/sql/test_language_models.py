@@ -149,6 +149,19 @@ def test_retries_are_bounded_except_in_an_outage(db, endpoint):
     assert facts(db) == ["figs"]
 
 
+def test_episodes_that_the_endpoint_always_fails_do_not_starve_other_retries(db, endpoint):
+    use_llm(db, endpoint)
+    for session in "abc":
+        stage(db, session, "I like poison")
+    stage(db, "d", "I like figs")
+    endpoint.script(Failure(500))
+    consolidate(db)
+    endpoint.respond = lambda asked: Failure(500) if "poison" in asked.prompt else likes(asked)
+    for _ in range(2):
+        consolidate(db)
+    assert facts(db) == ["figs"]
+
+
 def test_nothing_waits_for_a_model_call(db, connect, endpoint):
     use_llm(db, endpoint)
     erased = stage(db, "s", "I like quinces")

@@ -177,11 +177,13 @@ $$;
 
 -- NULL where a vector is missing.
 CREATE OR REPLACE FUNCTION memory_private.closeness(q memory_private.question, memory_id bigint)
-RETURNS double precision LANGUAGE sql STABLE
-RETURN (
-    SELECT max(nullif(memory_private.cosine(p.model, p.embedding, q.model, q.embedding), 'NaN'))
-    FROM memory_private.passages_of(NULL, memory_id) AS p
-);
+RETURNS double precision LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT max(nullif(memory_private.cosine(p.model, p.embedding, q.model, q.embedding), 'NaN'))
+        FROM memory_private.passages_of(NULL, memory_id) AS p);
+END
+$$;
 
 -- What goes above an outdated turn, and by how many places: what replaced each of its facts, the
 -- closest to the query highest. A fact from the turn that still holds leads them if it is closer
@@ -235,10 +237,11 @@ BEGIN
     END IF;
     -- The turn that ended a fact may be outdated itself, so the lifting goes on from it.
     RETURN memory_private.folded(s, ranked || ARRAY(
-        WITH RECURSIVE lifted (id, score, signals, places, steps) AS (
-            SELECT h.id, h.score, h.signals, 0::bigint, 0 FROM unnest(ranked) AS h WHERE reorder
+        WITH RECURSIVE lifted (origin, id, places, steps) AS (
+            SELECT n, ranked[n].id, 0::bigint, 0 FROM generate_subscripts(ranked, 1) AS n
+            WHERE reorder
             UNION
-            SELECT above.id, l.score, l.signals, l.places + above.places, l.steps + 1
+            SELECT l.origin, above.id, l.places + above.places, l.steps + 1
             FROM lifted AS l, LATERAL (
                 SELECT i AS teller FROM memory_private.item_at(s.namespace, l.id) AS i
                 WHERE l.steps < longest_chain AND EXISTS (
@@ -247,8 +250,10 @@ BEGIN
                 OFFSET 0
             ) AS stale, memory_private.leaders(s, q, stale.teller) AS above
         )
-        SELECT ROW(l.id, NULL, NULL, l.score + lift * l.places,
-            l.signals || jsonb_build_object('replaces', lift * l.places))::memory_private.hit
+        SELECT ROW(
+            l.id, NULL, NULL, ranked[l.origin].score + lift * l.places,
+            ranked[l.origin].signals || jsonb_build_object('replaces', lift * l.places)
+        )::memory_private.hit
         FROM lifted AS l WHERE l.steps > 0), reorder);
 END
 $$;

@@ -122,3 +122,37 @@ def test_remembered_values_of_one_moment_do_not_depend_on_their_order(db):
         for town in towns:
             tenant.state("lives_in", town, day(0))
     assert one.held() == other.held() != []
+
+
+def test_stored_memory_stays_what_its_statements_give(ana, db):
+    """Whatever is done to it, by hand or by a cell."""
+    db.execute("SELECT memory.configure('archive_after', '0')")
+    db.execute("SELECT memory.configure('archive_idle', '0')")
+    for seed in range(3):
+        rng, tenant = random.Random(seed), Person(db, str(seed))
+        events = turns(rng, scripted, 24)
+        for event in rng.sample(events, len(events)):
+            tenant.speak(**event)
+            tenant.remember(f"Saw {event['seq']}.", "event", occurred_at=event["at"])
+            tenant.consolidate()
+            disturb(tenant, rng)
+            for agent in "shared", "planner":
+                read = {"agent": agent, "as_of": rng.choice([None, day(rng.randrange(DAYS))])}
+                assert tenant.facts(**read) == tenant.facts(**read, known_at="3000-01-01"), seed
+            lines = [line for s in tenant.memories("summary") for line in s.content.splitlines()]
+            archived = [e.content for e in tenant.memories("event") if e.archived]
+            assert sorted(line.split(": ")[1] for line in lines) == sorted(archived), seed
+
+
+def disturb(tenant, rng):
+    target = rng.choice([memory for memory in tenant.memories() if memory.kind != "summary"])
+    match rng.choice(["retract", "retract", "forget", "archive", "vocabulary"]):
+        case "retract" if target.kind in ("fact", "event"):
+            tenant.retract(target.id)
+        case "forget":
+            tenant.forget_memory(target.id)
+        case "archive":
+            tenant.maintain()
+        case "vocabulary":
+            change = [rng.choice(["has", "lives_in"]), rng.random() < 0.5]
+            tenant.db.execute("SELECT memory.set_predicate(%s, %s)", change)

@@ -70,7 +70,9 @@ def import_files(
         importer = Importer(connection, memory, namespace, encoding, timezone, report)
         with report:
             for path in paths:
-                for file in files_at(path):
+                if not (files := files_at(path)):
+                    report.skip(str(path), "the folder has no files, or only hidden ones")
+                for file in files:
                     importer.read(file)
         print(report.summary(), flush=True)
         if not report.new:

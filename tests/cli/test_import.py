@@ -127,7 +127,10 @@ def test_chatgpt_gives_the_active_branch_with_its_times_and_tools(db, load):
         "export/uploads/notes.txt": "An upload.",
         "__MACOSX/export/._conversations-000.json": b"\0\5",
     }
-    assert "3 turns imported (4 already there).\n" in load("export.zip", zipped(archive))
+    printed = load("export.zip", zipped(archive))
+    assert "3 turns imported (4 already there), 1 file beside an export's conv" in printed
+    from_windows = {name.replace("/", "\\"): data for name, data in archive.items()}
+    assert "0 turns imported (7 already there), 1 file b" in load("download", zipped(from_windows))
     assert ["How many?", "A first try."] in sessions(db)
 
 
@@ -144,9 +147,10 @@ def test_claude_keeps_tools_and_attachments_apart_from_what_was_said(db, load):
         {"type": "tool_result", "name": "search", "content": [{"type": "text", "text": "Open."}]},
         {"type": "text", "text": "It is open."},
     ]
+    blank = [{"type": "text", "text": ""}]
     pasted = [{"file_name": "cv.txt", "extracted_content": "I am someone else."}]
     messages = [
-        message("a", "0", "human", 0, text="Is it open?", content=[], attachments=pasted),
+        message("a", "0", "human", 0, text="Is it open?", content=blank, attachments=pasted),
         message("b", "a", "assistant", 1, text="A first try."),
         message("c", "a", "assistant", 2, text="Looking. It is open.", content=blocks),
     ]
@@ -190,6 +194,8 @@ def test_openai_messages_are_the_same_in_every_layout(db, load):
         "c.json": lines([{"messages": messages}]),
         "d.JSONL": json.dumps([{"messages": messages}], indent=1),
         "e.json": {"conversations": [{"id": 1, "messages": messages}]},
+        "powershell.json": {"value": messages, "Count": len(messages)},
+        "notepad.json.txt": messages,
         "fenced.json": f"```json\n{json.dumps(messages)}\n```\n",
         "f.jsonl.gz": gzip.compress(lines([messages]).encode()),
     }.items():
@@ -277,7 +283,9 @@ def test_broken_files_say_what_is_wrong(db, load):
     assert "ends before its array does" in load("a.json", export[:-1], status=3)
     assert "--encoding utf-16" in load("b.json", export.encode("utf-16"), status=1)
     assert "3 already there" in load("b.json", export.encode("utf-16"), "--encoding", "utf-16")
-    assert "not a zip file" in load("c.zip", zipped({"a.json": export})[:-30], status=1)
+    assert "cut short, or is not a zip file" in load(
+        "c.zip", zipped({"a.json": export})[:-30], status=1
+    )
     assert "not a .json" in load("d.pdf", b"%PDF", status=1)
     assert "holds no records" in load("e.json", b"", status=1)
 
@@ -294,6 +302,19 @@ def test_json_is_read_alike_wherever_the_window_ends(monkeypatch, chunk):
     ]
 
 
+def test_json_that_ends_anywhere_in_a_record_is_called_cut_short():
+    text = json.dumps({"a": [True, None, -1.5e10], "b": 'é "x"', "c": {}}, indent=1)
+    for end in range(1, len(text)):
+        (bad,) = json_stream.JsonStream(io.StringIO(text[:end]))
+        assert "cut short" in bad.problem, text[:end]
+
+
+def test_a_log_in_a_folder_is_read_past_its_heading(db, load):
+    log = lines([{"version": 1}, *chat("one", "two")])
+    assert "line 1: neither" in load("logs.zip", zipped({"a.jsonl": log}), status=3)
+    assert sessions(db) == [["one", "two"]]
+
+
 def test_a_folder_gives_documents_that_are_embedded_and_updated(db, command, tmp_path):
     for name, data in {
         "bees/README.md": "\ufeff# Bees\r\n\r\nHives need shade.".encode(),
@@ -302,6 +323,7 @@ def test_a_folder_gives_documents_that_are_embedded_and_updated(db, command, tmp
         "goats/empty.txt": b"\n",
         "goats/package.json": b'{"name": "goats"}',
         ".git/notes.txt": b"Hidden.",
+        "node_modules/left-pad/README.md": b"Someone else's.",
     }.items():
         path = tmp_path / "notes" / name
         path.parent.mkdir(parents=True, exist_ok=True)

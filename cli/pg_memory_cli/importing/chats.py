@@ -31,6 +31,8 @@ _FORMATS: dict[str, tuple[Callable[[JsonObject], Conversation], MessageReader]] 
     "chat_messages": (claude.read_conversation, claude.read_message),
     "messages": (openai.read_conversation, openai.read_message),
 }
+# PowerShell's ConvertTo-Json puts an array under "value".
+_WRAPPERS = ("conversations", "data", "value")
 # Messages with no session wait in memory for their session's name, so a longer run is cut.
 _LONGEST_RUN = 10_000
 
@@ -54,12 +56,18 @@ class _Thread:
 
 
 def is_chat(record: object) -> bool:
-    match record:
-        case {"conversations": [first, *_]} | {"data": [first, *_]} if is_chat(first):
-            return True
-        case dict():
-            return not record.keys().isdisjoint(_FORMATS) or openai.is_message(record)
-    return False
+    return isinstance(record, dict) and (
+        not record.keys().isdisjoint(_FORMATS) or openai.is_message(record) or bool(_inner(record))
+    )
+
+
+def _inner(record: JsonObject) -> list[object]:
+    """The conversations or messages in an object that only wraps them."""
+    for key in _WRAPPERS:
+        match record.get(key):
+            case [first, *_] as inner if is_chat(first):
+                return list(inner)
+    return []
 
 
 def _outline(turns: list[_Turn]) -> tuple[list[str], int]:
@@ -106,7 +114,7 @@ class Chats:
             elif openai.is_message(record):
                 self._add_message(place, record, piped_alone)
             else:
-                for number, inner in enumerate(record.get("conversations") or record["data"], 1):
+                for number, inner in enumerate(_inner(record), 1):
                     self.add(f"{place}, element {number}", inner, array)
                 self._end_run()
         except (BadRecord, RecursionError) as error:

@@ -43,7 +43,10 @@ def read_message(record: JsonObject, tools: dict[str, str | None]) -> Message:
     if not isinstance(sender := record.get("sender"), str):
         raise BadRecord("the message has no sender")
     role = "user" if sender.lower() == "human" else sender
-    sayings = list(sayings_in(role, record.get("content") or record.get("text"), tools))
+    match content := record.get("content"):
+        case None | "" | [] | [{"type": "text", "text": ""}]:
+            content = record.get("text")
+    sayings = list(sayings_in(role, content, tools))
     # A pasted file is not the user's own words, so no fact about them should come of it.
     for attachment in a_list(record.get("attachments"), "attachments"):
         text = text_of(an_object(attachment, "an attachment").get("extracted_content"))

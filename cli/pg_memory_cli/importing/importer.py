@@ -48,6 +48,8 @@ class Importer:
                 case Kind.ARCHIVE:
                     for member in files_in(file):
                         self.read(member)
+                case Kind.UPLOAD:
+                    self.report.uploads += 1
                 case Kind.OTHER:
                     self._pass_over(file, "not a .json, .jsonl, .zip, .txt or .md file")
                 case _:
@@ -102,15 +104,17 @@ class Importer:
             self.report.progress(activity, stream.tell() if file.size else 0, file.size)
 
     def _add_json(self, file: File, values: Iterator[Value | Malformed]) -> None:
-        head = list(islice(values, 2 if file.path is STDIN else 1))
+        head = list(islice(values, 2))
         if not head:
             self._pass_over(file, "it holds no records")
             return
         records = self._well_formed(file, chain(head, values))
-        match head[0]:
-            case Value(data={"type": "pg_memory"}):
+        match head:
+            case [Value(data={"type": "pg_memory"}), *_]:
                 self._restore(file, records)
-            case Value(data=data) if not file.named and not is_chat(data):
+            case [Value(), *_] if not file.named and not any(
+                isinstance(value, Value) and is_chat(value.data) for value in head
+            ):
                 self.report.ignored += 1
             case _:
                 self._stage(records, piped_alone=file.path is STDIN and len(head) == 1)

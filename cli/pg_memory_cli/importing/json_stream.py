@@ -13,6 +13,7 @@ _CHUNK = 1 << 20
 _LONGEST_TOKEN = 16
 # JSON that was pasted from a chat comes in a Markdown fence.
 _GAP = re.compile(r"(?:[\s,\ufeff]+|```\w*)*")
+_LAST_TOKEN = re.compile(r"[\w\\.+-]*\s*")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -53,6 +54,9 @@ class JsonStream:
             try:
                 data, end = self._next_value()
             except (ValueError, RecursionError) as error:
+                if self._is_cut_short(error):
+                    yield Malformed(line, "the file is cut short in this record")
+                    return
                 problem, near = self._describe(error)
                 if not self._find_next_record():
                     yield Malformed(line, f"{problem}; no later line opens a record", near)
@@ -98,6 +102,15 @@ class JsonStream:
                 may_go_on = at_edge or error.msg.startswith("Unterminated")
                 if not (may_go_on and self._read_more()):
                     raise
+
+    def _is_cut_short(self, error: Exception) -> bool:
+        """Whether a value was valid until the text ran out."""
+        if not isinstance(error, json.JSONDecodeError):
+            return False
+        if error.msg.startswith("Unterminated"):
+            return True
+        at_edge = error.pos > max(self._at, len(self._window) - _LONGEST_TOKEN)
+        return at_edge and bool(_LAST_TOKEN.fullmatch(self._window, error.pos))
 
     def _describe(self, error: Exception) -> tuple[str, str]:
         if not isinstance(error, json.JSONDecodeError):

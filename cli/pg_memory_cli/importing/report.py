@@ -24,6 +24,7 @@ class Report:
         self.skipped = 0
         self._lock = Lock()  # The reader and the sender both skip records.
         self.ignored = 0
+        self.uploads = 0
         self._console = Console(stderr=True, soft_wrap=True)
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -78,6 +79,8 @@ class Report:
             parts.append(f"{self.skipped:,} skipped")
         if self.ignored:
             parts.append(f"{_some(self.ignored, 'file')} with no chat or text left out")
+        if self.uploads:
+            parts.append(f"{_some(self.uploads, 'file')} beside an export's conversations left out")
         return ", ".join(parts) + "."
 
 

@@ -23,6 +23,9 @@ _WORD = re.compile(
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# A larger whole number is more often an id, and its thing one of thousands.
+_VERSION = re.compile(r"v?(?:\d{1,2}|\d+(?:\.\d+)+)")
+_COMPANY_FORMS = word_set("corp gmbh inc llc ltd plc")
 _DETERMINERS = word_set("a an the my our his her their its some any")
 # The words that end a phrase's core: "Redis | for the job queue", "a beagle | called Moss".
 _AFTER_CORE = word_set(
@@ -37,7 +40,8 @@ def statement_keys(
     """Return the keys of a triple, or of `content` for a memory that has none.
 
     `object_key` is equal for restatements. `head_key` is the one word that a later statement
-    may use for the same thing: "the bike" for "a red bike with a basket".
+    may use for the same thing: "the bike" for "a red bike with a basket", or
+    "Postgres" for "Postgres 14".
     """
     if object is None:
         object_key = head_key = _bounded(" ".join(_words(content)) or content)
@@ -47,7 +51,8 @@ def statement_keys(
         stems = _STEMMER.stemWords(words)
         core = _core_length(words)
         object_key = _bounded(" ".join(stems) or object.strip())
-        head_key = _bounded(stems[core - 1]) if words else object_key
+        is_versioned = core > 1 and _VERSION.fullmatch(words[core - 1])
+        head_key = _bounded(stems[core - (2 if is_versioned else 1)]) if words else object_key
         entity = _bounded(" ".join(_entity_words(words, core)))
     return {
         "subject_key": entity_key(subject or ""),
@@ -74,8 +79,10 @@ def _words(text: str) -> list[str]:
 
 
 def _phrase(text: str) -> list[str]:
-    """Return the words of a phrase less its determiners. The "A" of "plan A" is not one."""
+    """Return a phrase's words less "Inc." and determiners. The "A" of "plan A" is not one."""
     words = _words(text)
+    if len(words) > 1 and words[-1] in _COMPANY_FORMS:
+        words.pop()
     kept = [word for word in words[:-1] if word not in _DETERMINERS] + words[-1:]
     kept[1:] = ["named" if word == "called" else word for word in kept[1:]]
     return kept[1:] if len(kept) > 1 and kept[0] == "to" else kept

@@ -286,6 +286,7 @@ def test_broken_files_say_what_is_wrong(db, load):
     assert "cut short, or is not a zip file" in load(
         "c.zip", zipped({"a.json": export})[:-30], status=1
     )
+    assert "it is a zip" in load("c.json", zipped({"a.json": export}), status=1)
     assert "not a .json" in load("d.pdf", b"%PDF", status=1)
     assert "holds no records" in load("e.json", b"", status=1)
 

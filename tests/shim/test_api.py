@@ -177,6 +177,15 @@ def test_equal_turns_without_a_time_stay_apart_and_in_order(memory):
     assert "occurred_at" not in events[0]
 
 
+def test_a_batch_that_spans_two_seconds_keeps_its_order(memory, monkeypatch):
+    monkeypatch.setattr("pymem_shim._arguments.time_ns", lambda: 1_700_000_000_999_998_000)
+    monkeypatch.setattr("pymem_shim._arguments.clock._last", 0)
+    memory.stage_many("ana", [{"session_id": "s", "role": "user", "content": "yes"}] * 4)
+    times = [turn.occurred_at for turn in memory.history("ana", "s")]
+    assert times == [times[0] + timedelta(microseconds=n) for n in range(4)]
+    assert times[2] == datetime.fromtimestamp(1_700_000_001, UTC)
+
+
 def test_a_time_needs_a_zone_and_the_servers_plays_no_part(connect):
     memory = Memory(connect(options="-c TimeZone=Pacific/Auckland -c DateStyle=German"))
     turn = {"session_id": "s", "role": "user", "content": "hi"}

@@ -76,6 +76,8 @@ class Importer:
     def _decoding_problem(self, text: str) -> str | None:
         if (text.isascii() and "\0" not in text) or not (found := _NOT_TEXT.search(text)):
             return None
+        if text.startswith("PK\3\4"):
+            return "it is a zip, which is read only from a file named .zip"
         if found[0] == "\0":
             return "it has a NUL byte, so it is damaged, is not text, or needs --encoding utf-16-le"
         return (

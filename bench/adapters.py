@@ -28,7 +28,7 @@ from pg_memory_cli.importing.batches import MOST_RECORDS
 from pg_memory_cli.importing.sessions import ANY_NAMED
 from pymem_shim import AsyncMemory
 from pymem_shim.integrations.langchain import MemoryMiddleware, MemoryRetriever
-from pymem_shim.integrations.mcp import mcp_server
+from pymem_shim.integrations.mcp import RECALLED, mcp_server
 from pymem_shim.integrations.openai_agents import MemorySession
 
 ROUNDS = 200
@@ -94,8 +94,8 @@ async def _recalls(stand: Stand, memory: AsyncMemory, namespace: str) -> AsyncIt
     tools = mcp_server(memory, namespace)
     for k in (10, 100):
 
-        def beneath(n: int, k: int = k) -> object:
-            query = "SELECT * FROM memory.recall(%s, %s, %s)"
+        def beneath(n: int, k: int = k, columns: str = "*") -> object:
+            query = f"SELECT {columns} FROM memory.recall(%s, %s, %s)"
             return stand.rows(query, namespace, stand.query(n), k)
 
         def retrieve(n: int, k: int = k) -> object:
@@ -105,7 +105,8 @@ async def _recalls(stand: Stand, memory: AsyncMemory, namespace: str) -> AsyncIt
             return tools.call_tool("recall", {"query": stand.query(n), "k": k})
 
         yield _row(f"LangChain retriever, {k} rows", *await _in_turns(beneath, retrieve))
-        yield _row(f"MCP `recall`, {k} rows", *await _in_turns(beneath, call_tool))
+        narrow = partial(beneath, columns=", ".join(RECALLED))
+        yield _row(f"MCP `recall`, {k} rows", *await _in_turns(narrow, call_tool))
 
 
 async def _session(stand: Stand, memory: AsyncMemory) -> AsyncIterator[Row]:

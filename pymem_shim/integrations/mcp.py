@@ -1,5 +1,6 @@
 """One namespace as Model Context Protocol tools. No tool takes a namespace."""
 
+from collections import namedtuple
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from functools import wraps
@@ -11,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field, PlainValidator
 
-from pymem_shim import AsyncMemory, Error
+from pymem_shim import AsyncMemory, Error, Recalled, _requests
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,6 +26,10 @@ _SCALARS = (int, float, str)
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 _ERASES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
+
+# The model is not shown the signals, and to fetch and parse them takes longer than all the rest.
+RECALLED = [column for column in Recalled._fields if column != "signals"]
+_Hit: Any = namedtuple("_Hit", RECALLED)  # type: ignore[misc]
 
 
 def _moment(value: object) -> datetime | None:
@@ -119,10 +124,12 @@ class _Tools:
         self, query: str, k: Annotated[int, Field(ge=1, le=100)] = 10, as_of: AsOf = None
     ) -> dict[str, Any]:
         """Search memory by meaning and by words. Best first; a superseded memory is out of date."""
-        rows = await self._memory.recall(self._namespace, query, k, agent=self._agent, as_of=as_of)
+        asked = {"namespace": self._namespace, "query": query, "k": k, "session_id": None}
+        scope = {"agent": self._agent, "kinds": None, "filter": None, "as_of": as_of}
+        rows: list[Any] = await self._memory._await(_requests.rows(_Hit, "recall", asked | scope))
         return {
             "recall_id": rows[0].recall_id if rows else None,
-            "memories": _brief(rows, "recall_id", "signals"),
+            "memories": _brief(rows, "recall_id"),
         }
 
     async def facts(self, as_of: AsOf = None) -> dict[str, Any]:

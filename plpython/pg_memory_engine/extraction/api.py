@@ -17,7 +17,7 @@ from .clauses import Clause, find_clauses
 from .mentions import find_names
 from .parsing import Words, parse
 from .reading import read_clause
-from .screening import assertive_sentences
+from .screening import assertive_sentences, is_volunteered
 from .verbs import Tense
 from .wording import with_date, word_claim
 
@@ -52,10 +52,11 @@ def extract(turns: list[Row]) -> Extraction:
 
 def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[tuple[Clause, Row]]:
     speaker = turn.get("speaker") or "user"
-    now = said_at(turn)
+    now, volunteered = said_at(turn), is_volunteered(turn["content"])
     for span, sentence, previous in zip(spans, parsed, [[], *parsed], strict=False):
         for clause in find_clauses(sentence, speaker, previous):
-            claims, period = read_clause(replace(clause, is_cased=not span.islower()), now)
+            clause = replace(clause, is_cased=not span.islower(), is_volunteered=volunteered)
+            claims, period = read_clause(clause, now)
             for claim in claims:
                 content = word_claim(claim, claims, clause, speaker)
                 yield (

@@ -90,6 +90,8 @@ def _stands_alone(before: Words) -> bool:
         return "n't" not in window and (last.lower != "what" or "guess" in window)
     if last.is_verb or last.tag in ("IN", "TO", "WDT", "WP", "WRB"):
         return False
+    if last.lower == "day" and first(before[-2:]) in ("by", "every", "each", "all"):
+        return True
     return last.lower not in _TAKE_CLAUSES or first(before) in ("when", "in")
 
 

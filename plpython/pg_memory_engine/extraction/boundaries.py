@@ -66,6 +66,8 @@ def _ends_clause(sentence: Words, word: Word, verb: Word) -> bool:
     previous, rest = sentence[word.at - 1], sentence[word.at + 1 :]
     if word.text == ":" or word.text == "-":
         return bool(word.space or previous.space)
+    if word.lower == "cause" and previous.tag in ("DT", "JJ") and word.tag == "NN":
+        return False
     if word.text in _STOPS or word.lower in _SUBORDINATORS or _is_emoji(word):
         return True
     if word.lower in _LINKS:
@@ -78,6 +80,7 @@ def _ends_clause(sentence: Words, word: Word, verb: Word) -> bool:
     if word.lower in _SUBJECTS:
         is_relative = word.head.dep == "relcl" and not has_object(sentence, word.head)
         is_joined = is_relative or previous.lower in ("that", "when")
+        is_joined |= previous.is_capitalised and any(w.is_capitalised for w in rest[:1])  # A title.
         return not (is_joined or word.is_capitalised or previous is verb)
     if word.lower in ("my", "its") and previous.tag.startswith("NN"):
         return word.lower == "its" or word.head.dep == "nsubj"

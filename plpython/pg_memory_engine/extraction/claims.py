@@ -38,7 +38,7 @@ def rules_by_verb(table: dict[str, Rule]) -> dict[str, Rule]:
 
 def claim(clause: Clause, predicate: str, words: Words) -> list[Claim]:
     """Return one claim, as affirmed, denied or ended as its clause, if the object is worth it."""
-    words = shortened(trim(words))
+    words = shortened(trim(words[:1] + cut(words[1:], ["lately"])[0]))
     if not is_informative(words):
         return []
     return [Claim(predicate, text_of(words), clause.negated, clause.ended, words=words)]

@@ -15,7 +15,7 @@ from .verbs import Tense, is_adverb, tense_of, verb_group
 _NOW = word_set("now nowadays instead")
 _DENIALS = lexicon.NEGATIONS | {"longer"}
 _BESIDES = word_set("also too side second sometimes occasionally part additionally volunteer")
-_SPARE_TIMES = lexicon.SEASONS | word_set("weekend saturday sunday holiday")
+_SPARE_TIMES = lexicon.SEASONS | lexicon.WEEKDAYS | word_set("weekend holiday")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Clause:
     end: int
     # Whether its writer uses capitals, so that a word without one is no name.
     is_cased: bool = True
+    # Whether its turn does nothing but tell of its speaker, so that there is no matter at hand.
+    is_volunteered: bool = False
 
     @property
     def verb(self) -> str:
@@ -51,7 +53,8 @@ class Clause:
     def is_terse(self) -> bool:
         """Whether it is short and stands by itself, as self-descriptions do."""
         is_short = len(self.words) <= 12 and len(self.sentence) - len(self.words) <= 9
-        return is_short and self.sentence[-1].text != ":"
+        is_whole = self.is_volunteered and len(self.sentence) - len(self.words) <= 1
+        return (is_short or is_whole) and self.sentence[-1].text != ":"
 
     @property
     def is_joint(self) -> bool:
@@ -72,7 +75,9 @@ class Clause:
         """Whether it tells of something beside the main one: "also", "at weekends"."""
         if self.says(_BESIDES) or self.has("as well") or self.has("weekend job"):
             return True
-        is_habit = self.tense is Tense.PRESENT and not self.says(word_set("since last now"))
+        is_habit = self.tense is Tense.PRESENT and not self.says(
+            word_set("since last now through to")
+        )
         is_at_times = first(self.sentence[self.end :]) in ("when", "whenever")
         return is_habit and (self.says(_SPARE_TIMES) or is_at_times)
 
@@ -97,7 +102,7 @@ def find_clauses(sentence: Words, speaker: str, previous: Words) -> Iterator[Cla
         if not group or not subject.words or words[0].at < taken:
             continue
         is_thing = subject.who in (Who.BELONGING, Who.OTHER)
-        if is_thing and group[-1].is_gerund and group[-2:-1] and group[-2].verb == "be":
+        if is_thing and group[-1].lower.endswith("ing") and group[-2:-1] and group[-2].verb == "be":
             group = group[:-1]  # "My hobby is sewing."
         clause = _clause(sentence, subject, group, _lead_in(sentence, words[0].at, taken))
         if is_asserted(sentence, words[0].at, group[-1], clause.end):
@@ -163,10 +168,19 @@ def _clause(sentence: Words, subject: Subject, group: Words, start: int) -> Clau
     over = over or lowered(tail[-2:]) == ["any", "more"]
     formerly = "to" in said and not {"used", "use"}.isdisjoint(said)
     tense = tense_of(group)
+    if lowered(group) == ["read"] and _is_one_reading(tail):
+        tense = Tense.PAST
     if formerly:
         tense = Tense.UNREAL if negated or "still" in lowered(sentence[end:]) else Tense.PRESENT
     ended = formerly or (negated and over)
     return Clause(sentence, subject, group, tail, tense, negated and not ended, ended, start, end)
+
+
+def _is_one_reading(tail: Words) -> bool:
+    """ "Read" looks the same in the past: "I read Dune", "I read a book last week"."""
+    is_title = bool(tail) and (tail[0].is_capitalised or tail[0].is_mark) and tail[-1].tag != "NNS"
+    is_dated = has_any(tail, {"last", "ago", "yesterday", "recently"})
+    return (is_title or is_dated) and not has_any(tail, lexicon.HABITUAL)
 
 
 def _with_coordinated(clause: Clause) -> Iterator[Clause]:

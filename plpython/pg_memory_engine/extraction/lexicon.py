@@ -51,7 +51,8 @@ FILLERS = CHATTER | phrase_set(
     either, already, still, yet, instead, the most, most, the best, best, in general, as a hobby,
     for a living, for good, of all time, ever, etc, and stuff, personally, here, a bit, more,
     completely, entirely, altogether, finally, always, in particular, more often, more regularly,
-    more frequently, for as long, fluently, you know, right"""
+    more frequently, for as long, fluently, you know, right, in it, itself,
+    a while back"""
 )
 # The two sides of an "and" that is part of one name.
 FIXED_PAIRS = phrase_set(
@@ -62,7 +63,7 @@ FIXED_PAIRS = phrase_set(
 )
 WEARY_OF = (["tired", "of"], ["bored", "of"], ["bored", "with"], ["sick", "of"])
 # Verbs whose past tense looks like their present, and is the likelier reading.
-PAST_LIKE_BASE = word_set("quit put cut set hit split hurt sunset")
+PAST_LIKE_BASE = word_set("quit put cut set hit split hurt sunset let")
 
 # Time
 
@@ -72,6 +73,10 @@ TIME_UNITS = word_set(
 WEEKDAYS = word_set(WEEKDAY_NAMES)
 MONTHS = word_set(MONTH_NAMES)
 SEASONS = word_set("spring summer autumn fall winter")
+HABITUAL = word_set(
+    """always usually often never sometimes regularly constantly every daily weekly weekends
+    mornings nights"""
+)
 
 # People and things
 
@@ -79,6 +84,7 @@ SOLE_RELATIONS = word_set(
     """mother mom mum mommy mummy mama father dad daddy papa wife husband hubby spouse partner
     girlfriend boyfriend fiance fiancee fiancé fiancée boss manager"""
 )
+PARTNERS = ("girlfriend", "boyfriend", "partner", "wife", "husband")
 DOGS = word_set(
     """dog puppy pup beagle labrador lab retriever poodle terrier bulldog pug husky shepherd collie
     spaniel dachshund corgi greyhound chihuahua"""
@@ -121,6 +127,7 @@ GROUPS = word_set(
 )
 DIETS = word_set("vegan vegetarian pescatarian pescetarian veggie omnivore flexitarian")
 FAVOURITES = word_set("favourite favorite favourites favorites preferred")
+NOT_CURRENT = word_set("old former previous ex childhood dream ideal next future")
 DWELLINGS = word_set(
     """house home flat apartment condo studio cottage cabin bungalow townhouse mansion loft dorm
     farm trailer place duplex basement"""
@@ -182,19 +189,22 @@ MOODS = word_set(
     satisfied serious sick sleepy sorry stoked stressed stuck sure surprised thankful thirsty
     thrilled tired torn unable unsure upset well willing wonderful worried wrong mess important
     adorable cute lovely beautiful fantastic excellent game interested special perfect hard tough
-    difficult stressful boring skeptical sceptical hesitant doubtful wary uncertain"""
+    difficult stressful boring skeptical sceptical hesitant doubtful wary uncertain ears
+    embarrassment failure idiot"""
 )
 # Traits that look like passing states or like verbs.
 LASTING = word_set(
     """pregnant disabled adopted tattooed handed sighted blind deaf outgoing easygoing hardworking
     introverted extroverted reserved organized organised employed educated intolerant oriented
-    minded haired eyed balding caring loving talented"""
+    minded haired eyed balding caring loving talented
+    shy tall short bald gay lesbian bisexual trans transgender queer autistic diabetic dyslexic
+    colorblind colourblind asthmatic bilingual sober homeless overweight religious"""
 )
 # The conversation's own furniture.
 TALK = word_set(
     """advice approach chance comment concern doubt example explanation feedback feeling help idea
     info information issue luck opinion option point problem question query reason recommendation
-    request suggestion number genre support thought tip trouble way word clue definition episode"""
+    request suggestion number genre support thought tip trouble way word clue definition episode guess"""
 )
 ABSTRACT = word_set(
     """ability access balance beauty blast bond challenge change choice confidence connection
@@ -236,13 +246,14 @@ UNDERTAKINGS = {
     "go": SCHOOLS,
 }
 LASTING_ACTIVITIES = ONGOING | word_set(
-    """play run swim cycle bike hike climb dance paint draw write knit sew bake cook garden collect
-    practice practise coach drink eat smoke drive ride take do go meditate wake surf ski sing
-    fish"""
+    """listen play run swim cycle bike hike climb dance paint draw write knit sew bake cook garden
+    collect practice practise coach drink eat smoke drive ride take do go meditate wake surf ski
+    sing fish"""
 )
 STATIVE = word_set("be have own love like enjoy hate prefer")
 SKILLS = word_set(
-    "speak play swim cook drive sing dance juggle ride read draw code eat drink ski knit"
+    """speak play swim cook drive sing dance juggle ride read draw code eat drink ski knit whistle
+    skate surf sew"""
 )
 MILESTONES = word_set(
     """adopt attend build buy celebrate complete finish fly graduate host join launch marry move

@@ -105,6 +105,8 @@ def _mended(words: Words) -> Words:
         verb = _next_but_adverbs(words, word)
         if verb and word.lower in ("today", "yesterday") and verb.lower in ("is", "was"):
             word.dep, word.head = "nsubj", verb
+        if word.dep == "compound" and word.head is verb and word.head.tag in ("VBZ", "VBP"):
+            word.dep = "nsubj"
         if verb is None or verb.is_verb or verb.is_mark:
             continue
         if word.lower in ("i", "we"):

@@ -161,7 +161,10 @@ def _trailing_filler(words: Words) -> int:
     for length in range(len(tail), 0, -1):
         if " ".join(tail[-length:]) in lexicon.FILLERS and not words[-1].is_capitalised:
             return length
-    if _is_loose(words[-1]) or (words[-1].lower in _DANGLING and not words[-1].is_capitalised):
+    # "The shelter I volunteer at" needs its last word.
+    is_stranded = tail[-1] in lexicon.PREPOSITIONS and tail[-3:-2] in (["i"], ["we"])
+    is_dangling = tail[-1] in _DANGLING and not (words[-1].is_capitalised or is_stranded)
+    if _is_loose(words[-1]) or is_dangling:
         return 1
     if len(words) > 2 and tail[-1] == "that" and words[-1].tag in ("WDT", "IN"):
         return 1

@@ -32,9 +32,16 @@ def places_in(words: Words) -> list[tuple[Place, Words]]:
     for at in range(1, len(words)):
         inner, outer = trim(words[:at]), trim(words[at:])
         wider = _named(outer)
-        if inner and wider and wider[0].level is not Level.TOWN and _may_be_name(inner):
+        if (
+            inner
+            and wider
+            and wider[0].level is not Level.TOWN
+            and (_named(inner) or _may_be_name(inner))
+        ):
             return [(Place(Level.TOWN), inner), wider]
-    return [(Place(Level.AREA if head(words) in _AREAS else Level.TOWN), words)]
+    # "Capitol Hill" is more likely a part of some town than a town that the gazetteer lacks.
+    is_part = len(words) > 1 and all(is_english(word.lower.rstrip(".")) for word in words)
+    return [(Place(Level.AREA if is_part or head(words) in _AREAS else Level.TOWN), words)]
 
 
 def is_large_place(words: Words) -> bool:
@@ -51,7 +58,7 @@ def is_known_place(words: Words) -> bool:
         place, name = known
         return place.is_large or _may_be_name(name)
     places = places_in(words)
-    if len(places) > 1 or (places[0][0].level is Level.AREA and first(words) == "the"):
+    if len(places) > 1 or (head(words) in _AREAS and first(words) == "the"):
         return True
     # "Portland, OR", "portland or"
     return len(words) > 1 and len(words[-1].text) == 2 and is_known_place(trim(words[:-1]))

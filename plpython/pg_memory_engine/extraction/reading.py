@@ -12,11 +12,14 @@ from .phrases import cut, first, has_any, head, lowered, trim
 from .rules.befallen import read_befallen
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
+from .rules.descriptions import read_description
 from .rules.events import read_event
 from .rules.habits import is_drill
 from .rules.introductions import read_introductions, read_prior_change
 from .rules.places import RESIDENCE
+from .rules.small_talk import is_small_talk
 from .rules.states import read_state
+from .rules.verdicts import read_verdict
 from .rules.work import MAIN_JOB
 from .subjects import Who
 from .timing import is_long_ago, period_of, span_unit, without_date
@@ -47,16 +50,20 @@ _SINGLE_VALUED = _WHEREABOUTS | word_set("studies_at drives_car age diet")
 
 def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period | None]:
     """Return what a clause claims, and when it happened if it says so."""
-    if clause.tense is Tense.UNREAL or _is_step(clause) or _has_lapsed(clause):
+    if clause.tense is Tense.UNREAL:
+        return read_description(clause), None
+    if _is_step(clause) or _has_lapsed(clause):
         return [], None
     is_past = clause.tense in (Tense.PAST, Tense.PERFECT) or clause.has("been") or clause.ended
     period = period_of(clause, said_at, future=not is_past)
     found = _by_subject(clause, period, said_at)
+    found = [each for each in found if not is_small_talk(each, clause)]
     if clause.subject.who is not Who.SPEAKER and not is_long_ago(clause):
         found += read_befallen(replace(clause, tail=without_date(clause.tail, period)))
     if period:
         found = [each for each in found if not _is_outdated(each, clause, said_at - period.start)]
-    return read_prior_change(clause) + found + read_introductions(clause), period
+    found = found or ([] if period else read_description(clause))
+    return read_prior_change(clause) + found + read_introductions(clause, found), period
 
 
 def _is_outdated(claim: Claim, clause: Clause, age: timedelta) -> bool:
@@ -101,9 +108,10 @@ def _by_subject(clause: Clause, period: Period | None, said_at: datetime) -> lis
             return read_belonging(clause) if is_state else []
         found = read_belonging(clause) if is_state else _by_tense(clause, period, said_at)
         return _about_group(clause, found)
-    if is_state and (inverted := read_inverted(clause)):
+    if is_state and (inverted := read_inverted(clause) or read_verdict(clause)):
         return [replace(each, of_speaker=True) for each in inverted]
-    if who is Who.NAMED:
+    # A bare past tense is as often history: "Chopin moved to Paris".
+    if who is Who.NAMED and (clause.tense is not Tense.PAST or period or clause.has("just")):
         found = _by_tense(clause, period, said_at)
         return [each for each in found if each.predicate in _ABOUT_STRANGERS]
     return []
@@ -154,8 +162,13 @@ def _by_tense(clause: Clause, period: Period | None, said_at: datetime) -> list[
             return read_event(undated, dated=True, changed=False)
         case Tense.PRESENT:
             return read_state(clause)
-        case Tense.ABLE if clause.negated and clause.has("get enough of"):
-            return claim(replace(clause, negated=False), "likes", clause.tail[2:])
+        case Tense.ABLE if clause.negated and clause.has("get enough"):
+            craved = clause.tail[2:] if clause.has("enough of") else clause.tail[1:]
+            return (
+                claim(replace(clause, negated=False), "likes", craved)
+                if head(craved) != "sleep"
+                else []
+            )
         case Tense.PERFECT if clause.negated and clause.has("in years"):
             lapsed = replace(clause, negated=False, ended=True, tail=cut(clause.tail, ["in"])[0])
             return [each for each in read_state(lapsed) if each.predicate in _LAPSING]
@@ -220,6 +233,10 @@ def _goes_on(clause: Clause) -> bool:
     if is_drill(clause):
         return False
     has_lasted = clause.has("been") and clause.verb in lexicon.LASTING_ACTIVITIES
+    is_deed = clause.verb not in lexicon.IDLE_VERBS | lexicon.VAGUE_VERBS | lexicon.LIGHT_VERBS
+    has_lasted |= is_deed and clause.has("been") and span_unit(clause.words) in ("year", "decade")
+    has_lasted |= clause.verb == "get" and first(trim(clause.tail)) == "into"
+    has_lasted |= clause.verb == "do" and any(word.is_gerund for word in clause.tail[:1])
     is_undertaking = has_any(clause.tail[:4], lexicon.UNDERTAKINGS.get(clause.verb, ()))
     return clause.verb in lexicon.ONGOING or has_lasted or is_undertaking or clause.ended
 

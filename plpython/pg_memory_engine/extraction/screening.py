@@ -42,12 +42,20 @@ _CHANGE_OF_VOICE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _JOKE = re.compile(r"\b(?:just (?:kidding|joking)|jk|yeah,? right)\b|\s/s\b", re.IGNORECASE)
+_ASKING_BACK = re.compile(r"\b(?:(?:what|how) about|and|do) (?:you|u)\b[\w ]{0,20}\?\s*$", re.I)
 _TOKEN = re.compile(r"[^\W\d_]+|'[a-z]+|,")
 _PAUSE = re.compile(r"[,:;(–—]| - |\.\.")
 
+_BRIEF_CHARACTERS = 400
+_BRIEF_WORDS = 16
+_ADDRESSING = lexicon.CHATTER - word_set("gonna wanna gotta kinda hi hey hello btw fyi")
+_ADDRESSING |= word_set("you your u ok okay")
+_OF_SELF = word_set("i im ive my")
 _SUBJECTS = word_set("i we")
-_OTHERS_VERBS = word_set("lives works moved relocated allergic name died passed replaced gone home")
-_DONE_TO_ME = word_set("hired fired sacked laid dumped divorced with")
+_OTHERS_VERBS = word_set(
+    "lives works moved relocated allergic name mine died passed replaced gone home"
+)
+_DONE_TO_ME = word_set("hired fired sacked laid let dumped divorced with helps")
 _BEFORE_VERB = lexicon.ADVERBS | word_set("am 'm are 're 've have been was were do don did didn 't")
 _IDLE = (
     lexicon.IDLE_VERBS
@@ -70,9 +78,20 @@ def assertive_sentences(content: str) -> list[tuple[str, str]]:
     return list(islice(_candidates(content), MAX_SENTENCES))
 
 
+def is_volunteered(content: str) -> bool:
+    """Tell whether a turn is a few short statements, which neither ask nor answer anybody."""
+    if len(content) > _BRIEF_CHARACTERS or "?" in (content := _ASKING_BACK.sub("", content)):
+        return False
+    sentences = [_TOKEN.findall(each.lower()) for each in split_sentences(content)]
+    if any(len(words) > _BRIEF_WORDS or not _ADDRESSING.isdisjoint(words) for words in sentences):
+        return False
+    of_self = [words for words in sentences if not _OF_SELF.isdisjoint(words[:1])]
+    return len(sentences) == 1 or len(of_self) * 3 >= len(sentences) * 2
+
+
 def _candidates(content: str) -> Iterator[tuple[str, str]]:
     text = _own_voice(prose(content))
-    after_person = False
+    after_person, is_brief = False, is_volunteered(content)
     for sentence in split_sentences(text):
         if len(sentence) > MAX_SENTENCE_CHARACTERS:
             continue
@@ -80,7 +99,8 @@ def _candidates(content: str) -> Iterator[tuple[str, str]]:
         tokens = _TOKEN.findall(_PAUSE.sub(",", respelled))
         lowered = [token.lower() for token in tokens]
         continues = after_person and lowered[:1] in (["he"], ["she"], ["his"], ["her"])
-        if (continues or _may_assert(lowered, respelled)) and _is_english(tokens, lowered):
+        is_wanted = is_brief or continues or _may_assert(lowered, respelled)
+        if is_wanted and _is_english(tokens, lowered):
             yield sentence, respelled
         after_person = not lexicon.RELATIONS.isdisjoint(lowered)
 
@@ -139,7 +159,7 @@ def _may_be_stated(tokens: list[str]) -> bool:
 def _may_be_about(tokens: list[str], at: int) -> bool:
     """Tell whether the "my ..." at a position opens a clause or follows "is"."""
     previous = tokens[at - 1] if at else ","
-    return previous in _BEFORE_OWNED or tokens[at - 2 : at] == ["one", "of"]
+    return previous in _BEFORE_OWNED or tokens[at - 2 : at] in (["one", "of"], ["part", "of"])
 
 
 def _is_english(tokens: list[str], lowered: list[str]) -> bool:
@@ -149,7 +169,7 @@ def _is_english(tokens: list[str], lowered: list[str]) -> bool:
     """
     common = [token for token in tokens if token.islower() and token[0] != "'"]
     unknown = sum(not is_english(token) for token in common)
-    if unknown * 5 < len(common) * 2 or (lowered[:3:2] == ["my", "is"] and unknown < 2):
+    if unknown * 5 < len(common) * 2 or (lowered[:1] in (["my"], ["i"]) and unknown < 2):
         return True
     return not lexicon.FAVOURITES.isdisjoint(lowered) or any(
         subject in _SUBJECTS and verb in _PLAIN_VERBS and (verb != "'m" or unknown < 2)

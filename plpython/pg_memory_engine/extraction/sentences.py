@@ -12,6 +12,7 @@ _BOUNDARY = re.compile(
     | (?<=[。！？])
     | (?:(?<=[.!?…])|(?<=[.!?…]["”')]))
       (?<!\b[A-HJ-Z]\.) (?<!\.\w\.) (?<!\b(?i:mr|ms|dr|st|mt|jr|sr|vs)\.) (?<!\b(?i:mrs)\.)
+      (?<!\b(?i:mr|dr|st)[ ]\.)
       [^\S\n]
     """,
     re.VERBOSE,

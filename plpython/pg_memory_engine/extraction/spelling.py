@@ -34,18 +34,22 @@ _LOOSE_CONTRACTION = re.compile(
     r"|\b(he|she|it|that|what|my \w+) (s)\b",
     re.IGNORECASE,
 )
+_GO_TO = re.compile(r"\b([Mm]y) go[ -]to ")
 _TIGHT_DASH = re.compile(r"(?<=\w)- ")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?;:](?: |$)|n't)")
 _CALL_ME = re.compile(
     r"^(?i:(?:please |just |you can |everyone |people |my friends )?calls? me) (?=[A-Z]\w+\W*$)"
+    r"|^(?i:(?:everyone|my friends) calls? me) (?=\w+\W*$)"
 )
+# A learner's slip: "I am work in a shop".
+_NEEDLESS_AM = re.compile(r"\bI(?: am|'m) (?=(?:work|live|love|enjoy|have|prefer|play) (?!-))")
 # Chat drops the subject: "Just moved to Lyon."
 _DROPPED_SUBJECT = re.compile(
     r"^((?:\w+(?: \w+)?[,:] )?)((?:just|recently|finally|also|currently|still) )?"
     r"(moved|relocated|started|quit|switched|migrated|stopped|sold|bought|adopted|joined|went|gave"
     r"|got(?= (?:an?|my|married|engaged) )|(been)"
-    r"|((?:living|working|based)(?= (?:in|at) )|allergic)"
-    r"|no longer|used to|love(?= \w+ing\b)|(favou?rite(?= \w+ is )))\b",
+    r"|((?:living|working|based)(?= (?:in|at) )|allergic|(?:big|huge) fan(?= of ))"
+    r"|no longer|used to|love(?= \w+ing\b| to (?!hear|see|know)\w+)|(favou?rite(?= \w+ is )))\b",
     re.IGNORECASE,
 )
 
@@ -57,7 +61,9 @@ def respell(sentence: str) -> str:
         text = text.lower()
     text = _LOOSE_CONTRACTION.sub(lambda found: "'".join(filter(None, found.groups())), text)
     text = _TIGHT_DASH.sub(" - ", _SPACE_BEFORE_MARK.sub("", text)).replace(" name's ", " name is ")
+    text = _GO_TO.sub(r"\1 favourite ", text)
     text = _WORD.sub(lambda found: _RESPELLED.get(found[0].lower(), found[0]), text)
+    text = _NEEDLESS_AM.sub("I ", text)
     text = _CALL_ME.sub("I go by ", _DROPPED_SUBJECT.sub(_with_subject, text))
     return text + "." if text[-1:].isalnum() else text
 

@@ -69,10 +69,13 @@ def split_name(words: Words) -> tuple[Words, Words]:
 
 def named_relation(relation: str, name: str) -> str:
     """Return "a dog named Rex"."""
-    article = (
-        "" if relation.endswith(("s", "children")) else "an " if relation[0] in "aeiou" else "a "
-    )
-    return f"{article}{relation} named {name}"
+    return f"{with_article(relation)} named {name}"
+
+
+def with_article(noun: str) -> str:
+    if noun.endswith(("s", "children")):
+        return noun
+    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"
 
 
 def _is_given_name(word: Word) -> bool:

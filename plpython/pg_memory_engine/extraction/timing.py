@@ -9,7 +9,7 @@ from .lexicon import TIME_UNITS, word_set
 from .parsing import Word, Words
 from .phrases import first, has_any, text_of
 
-_BEFORE_DATE = word_set("on in at about around back over of exactly almost nearly")
+_BEFORE_DATE = word_set("on in at about around back over of exactly almost nearly later earlier")
 _IN_A_SPAN = word_set(
     """a an the this next coming past last another few couple several some half of or to - and about
     around just only almost nearly over more whole entire rest little short"""
@@ -34,7 +34,7 @@ def period_of(clause: Clause, said_at: datetime, *, future: bool) -> Period | No
 def _describes_noun(before: Words, following: Words) -> bool:
     """Spot the date words of "the Sunday market" and "on Friday evenings"."""
     is_recurring = first(following) in ("mornings", "afternoons", "evenings", "nights")
-    return is_recurring or first(before[-1:]) in ("a", "an", "the", "my", "our", "every")
+    return is_recurring or first(before[-1:]) in ("a", "an", "the", "my", "our", "every", "'s")
 
 
 def without_date(words: Words, period: Period | None) -> Words:
@@ -45,7 +45,10 @@ def without_date(words: Words, period: Period | None) -> Words:
     before = [word for word in kept if word.offset < start]
     while before and before[-1].lower in _BEFORE_DATE:
         before.pop()
-    return before + [word for word in kept if word.offset >= end]
+    rest = [word for word in kept if word.offset >= end]
+    return before + (
+        rest[1:] if first(rest) in ("morning", "afternoon", "evening", "night") else rest
+    )
 
 
 def is_long_ago(clause: Clause) -> bool:

@@ -6,10 +6,10 @@ from datetime import timedelta
 from ..dates import Period
 from .claims import Claim
 from .clauses import Clause
-from .lexicon import PAST_LIKE_BASE
 from .parsing import Word, Words
 from .phrases import has_any, text_of
 from .subjects import OWNERS, Who
+from .verbs import Tense
 
 _IRREGULAR = {"be": "is", "have": "has", "do": "does", "go": "goes"}
 _PRONOUNS = {
@@ -21,6 +21,7 @@ _PRONOUNS = {
     "am": "are",
     "'m": "'re",
 }
+_PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do", "studies": "study"}
 _CONTRACTED = {"'ll": "will", "'d": "had", "were": "was"}
 _VERB_PHRASES = {
     "name": "is named",
@@ -29,7 +30,7 @@ _VERB_PHRASES = {
     "height": "is",
     "weight": "weighs",
     "marital_status": "is",
-    "partner": "is with",
+    **dict.fromkeys(["partner", "partner_is"], "is with"),
     "home": "lives",
     **dict.fromkeys(["lives_in_country", "lives_in_region", "lives_in_area"], "lives in"),
     "workplace": "works at",
@@ -56,25 +57,44 @@ def word_claim(claim: Claim, siblings: list[Claim], clause: Clause, speaker: str
         return _retold(clause, clause.tail, speaker)
     is_alike = all(each.predicate == claim.predicate for each in facts)
     is_whole = is_alike and not any(each.is_event for each in facts)
-    if not is_whole or _is_aside(claim, clause):
+    # "Spiders scare me" would not say whom.
+    is_unowned = claim.of_speaker and not has_any(clause.words, OWNERS)
+    if not is_whole or is_unowned or _is_aside(claim, clause):
         return _from_triple(claim, speaker if claim.of_speaker else clause.subject.name)
     if claim.words and claim.words[-1] in clause.tail and facts[0].words:
         following = clause.tail[clause.tail.index(claim.words[-1]) + 1 :]
         if len(facts) > 1 or has_any(following[:1], {"and", "or", ","}):
             lead = [word for word in clause.tail if word.at < facts[0].words[0].at]
+            lead = [word for word in lead if word.lower not in ("both", '"')]
             return _retold(clause, lead + [w for w in claim.words if w in clause.tail], speaker)
     return _retold(clause, clause.tail, speaker)
 
 
 def _from_triple(claim: Claim, subject: str) -> str:
     verb = _VERB_PHRASES.get(claim.predicate, claim.predicate.replace("_", " "))
+    if (
+        claim.predicate == "does"
+        and claim.object.partition(" ")[0].endswith("ing")
+        and " " in claim.object
+    ):
+        verb = "has been"
+    if _is_plural(subject):
+        opening, space, rest = verb.partition(" ")
+        verb = _PLURAL.get(opening, opening.removesuffix("s")) + space + rest
     if claim.is_implied and claim.predicate == "lives_in":
-        verb = "lives in or near"
+        verb += " or near"
     if claim.predicate.startswith(("current_", "favourite_")):
         subject, verb = f"{subject}'s", f"{verb} is"
     value = " ".join(_PRONOUNS.get(word, word) for word in claim.object.split())
+    if claim.negated and claim.predicate == "likes":
+        return _sentence(f"{subject} does not like {value}")
     denial = "It is not so that " if claim.negated else ""
     return _sentence(f"{denial}{subject} {verb} {value}")
+
+
+def _is_plural(subject: str) -> bool:
+    relation = subject.partition("'s ")[2]
+    return relation.endswith(("s", "children")) and not relation.endswith("ss")
 
 
 def with_date(sentence: str, period: Period) -> str:
@@ -97,26 +117,26 @@ def _retold(clause: Clause, tail: Words, speaker: str) -> str:
         tail = clause.sentence[clause.group[-1].at + 1 : end] + tail
     rest = clause.group + tail
     if subject.who is Who.SPEAKER:
-        return _sentence(f"{speaker} {text_of(_shifted(_agreeing(rest), None))}")
+        return _sentence(f"{speaker} {text_of(_shifted(_agreeing(rest, clause.tense), None))}")
     if subject.words[0].lower in ("he", "she"):
-        return _sentence(f"{subject.name} {text_of(_shifted(_agreeing(rest), None))}")
+        return _sentence(f"{subject.name} {text_of(_shifted(_agreeing(rest, clause.tense), None))}")
     owner = subject.name if subject.words[0].lower in ("his", "her") else speaker
     return _sentence(text_of(_shifted(subject.words + rest, owner)))
 
 
-def _agreeing(words: Words) -> Words:
+def _agreeing(words: Words, tense: Tense) -> Words:
     """Make the first verb agree with a singular subject."""
     for at, word in enumerate(words):
         if word.is_verb or word.lower in _CONTRACTED:
-            return [*words[:at], replace(word, text=_singular(word)), *words[at + 1 :]]
+            return [*words[:at], replace(word, text=_singular(word, tense)), *words[at + 1 :]]
     return words
 
 
-def _singular(verb: Word) -> str:
+def _singular(verb: Word, tense: Tense) -> str:
     if verb.lower in _CONTRACTED:
         return _CONTRACTED[verb.lower]
     is_present = verb.lower == verb.verb or verb.lower in ("am", "'m", "are", "'re", "'ve", "'s")
-    if not is_present or verb.tag == "MD" or verb.lower in PAST_LIKE_BASE:
+    if not is_present or verb.tag == "MD" or tense is Tense.PAST:
         return verb.text
     return third_person(verb.verb)
 

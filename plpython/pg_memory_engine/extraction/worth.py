@@ -12,6 +12,8 @@ _POINTERS = word_set(
     "it its them they this these those you your yours yourself such him there here same both either"
     " similar what together ourselves themselves us"
 )
+_HAUNTS = lexicon.DWELLINGS | word_set("town city company firm bank store school job")
+_NEED_A_NOUN = [[word] for word in ("bunch", "few", "couple", "ton", "small", "large")]
 _UNSAID = word_set("something everything")
 _FUNCTION_TAGS = ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
 _THINGS = lexicon.DURABLES | lexicon.RELATIONS | lexicon.SOFTWARE | lexicon.DIETS
@@ -38,14 +40,25 @@ def is_informative(words: Words) -> bool:
         return False
     if head(words) in lexicon.TALK or _is_abstract(words) or first(words) == "trouble":
         return False
-    return any(map(_says_something, words if head(words) in lexicon.GENERAL else core(words)))
+    is_lead_in = head(words) in lexicon.GENERAL or (len(core(words)) == 1 and words[0].tag == "RB")
+    return any(map(_says_something, words if is_lead_in else core(words)))
+
+
+def stands_alone(words: Words) -> bool:
+    """Judge an object more mildly: it may be vague, but it leans on nothing said before."""
+    if not words or _points_elsewhere(words) or _is_miscut(words):
+        return False
+    return not has_any(words, lexicon.TALK - {"help"} | _UNSAID | {"error"})
 
 
 def _is_miscut(words: Words) -> bool:
     """Spot a phrase that stops short, or has run on into the next clause."""
     is_count = first(words) in ("a", "an") and len(words) == 2 and words[1].text.isdigit()
     runs_on = any(link.lower == "and" and word.tag == "MD" for link, word in pairwise(words))
-    runs_on = runs_on or (words[0].lower in ("tend", "seem", "are", "is") and len(words) > 1)
+    runs_on = runs_on or (
+        words[0].lower in ("tend", "seem", "are", "is", "have") and len(words) > 1
+    )
+    is_count |= lowered(core(words))[1:] in _NEED_A_NOUN and "of" not in lowered(words)
     return is_count or runs_on or (len(words) > 2 and words[-1].text in ("is", "are", "has"))
 
 
@@ -67,7 +80,10 @@ def _points_elsewhere(words: Words) -> bool:
             return True
         if (previous.lower, word.lower) == ("each", "other"):
             return True
+        if word.lower == "same" and word is not words[-1] and words[-1].noun in _HAUNTS:
+            continue
         is_pronoun = word.lower in ("that", "her") and word.tag in ("DT", "PRP")
+        is_pronoun &= not previous.tag.startswith("NN") or word is words[-1]
         if is_pronoun or (word.lower in _POINTERS and not _is_field(word, previous)):
             return True
     return False

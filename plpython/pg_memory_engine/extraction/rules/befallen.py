@@ -37,7 +37,7 @@ def read_befallen(clause: Clause) -> list[Claim]:
 def _done_to_speaker(clause: Clause, tail: Words) -> list[Claim]:
     doer = clause.subject.words
     deeds = {" ".join([clause.verb, *lowered(tail[:length])]) for length in (1, 2, 3)}
-    is_partner = clause.subject.relation in milestones.PARTNERS
+    is_partner = clause.subject.relation in lexicon.PARTNERS
     if deeds & _DISMISSALS:
         return work.leave(clause, doer) if has_capital(doer) else end_all(*work.MAIN_JOB)
     if "hire me" in deeds and clause.subject.who is Who.NAMED:

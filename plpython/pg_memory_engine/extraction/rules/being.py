@@ -5,8 +5,9 @@ from dataclasses import replace
 from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings, literal
 from ..clauses import Clause
+from ..gazetteer import is_given_name
 from ..lexicon import word_set
-from ..model import base_form
+from ..model import base_form, is_english
 from ..parsing import Words
 from ..phrases import (
     after,
@@ -31,11 +32,11 @@ from .tastes import like
 _RELATIONAL = lexicon.by_phrase(
     allergic_to="allergic to, intolerant to, intolerant of",
     likes="passionate about, obsessed with, fond of, crazy about, keen on, addicted to, hooked on,"
-    " fascinated by, fascinated with, big on, mad about, partial to",
+    " fascinated by, fascinated with, big on, big into, heavily into, mad about, partial to",
     fears="afraid of, scared of, terrified of, frightened of, petrified of",
     speaks="fluent in",
-    is_good_at="good at, great at, skilled at, skilled in, excellent at",
-    is_bad_at="bad at, terrible at, awful at, horrible at",
+    is_good_at="good at, great at, skilled at, skilled in, excellent at, good with, great with",
+    is_bad_at="bad at, terrible at, awful at, horrible at, bad with, terrible with",
     studies_at="enrolled at",
     attends="enrolled in",
 )
@@ -44,7 +45,7 @@ _DEGREES = word_set("a an big huge massive avid great real total die hard - dieh
 _DEGREES |= word_set("much of the biggest lifelong proud")
 _PICKING = word_set("particularly especially specifically mainly mostly more most")
 _STATUSES = word_set("single married divorced engaged widowed separated")
-_OUT_OF_WORK = word_set("unemployed retired jobless")
+_OUT_OF_WORK = lexicon.phrase_set("unemployed, retired, jobless, out of work, between jobs")
 _LENGTHS = word_set("foot ft cm inch metre meter tall")
 _MEMBERSHIPS = lexicon.SCHOOLS | word_set(
     """band army navy military marine force choir club team grade year relationship wheelchair debt
@@ -76,22 +77,30 @@ def _relational(clause: Clause, words: Words) -> list[Claim] | None:
         if predicate := _RELATIONAL.get(" ".join(lowered(words[at : at + 2]))):
             if predicate == "likes":
                 return like(clause, words[at + 2 :])
-            return claim_each(clause, predicate, words[at + 2 :])
+            is_assent = words[at + 1].lower == "with" and not _is_topic(words[at + 2 :] or words)
+            return [] if is_assent else claim_each(clause, predicate, words[at + 2 :])
     if lowered(words[:2]) == ["interested", "in"]:
         # More often it picks from what was just offered: "I'm interested in the second course."
         is_pick = clause.says(_PICKING)
         is_topic = (
             clause.is_terse and not is_pick and all(_is_topic(item) for item in items(words[2:]))
         )
+        is_topic |= (
+            clause.is_volunteered and not is_pick and not has_any(words, {"the", "more", "a"})
+        )
         return claim_each(clause, "likes", words[2:]) if is_topic or clause.ended else []
+    if first(words) in ("scared", "afraid", "terrified") and first(words[1:]) == "to":
+        return claim(clause, "fears", words[1:]) if clause.is_volunteered else []
     if lowered(words[:3]) == ["in", "love", "with"] and clause.is_terse:
         return claim_each(clause, "likes", words[3:])
     if lowered(words[:2]) == ["done", "with"] and is_concrete(words[2:]):
         return endings(["uses"], words[2:]) if clause.affirmed else []
     if lowered(words[:2]) in lexicon.WEARY_OF and clause.affirmed:
         return endings(["likes"], words[2:])
+    if lowered(clause.tail[:2]) == ["all", "about"] and clause.is_terse:
+        return like(clause, clause.tail[2:])
     if first(words) == "into":
-        return claim_each(clause, "likes", words[1:])
+        return like(clause, words[1:])
     fan, rest = cut(words, _FANS)
     if first(rest[1:]) in ("of", "for") and set(lowered(fan)) <= _DEGREES:
         return like(clause, rest[2:])
@@ -111,17 +120,24 @@ def _located(clause: Clause, words: Words) -> list[Claim] | None:
         town = places.place_after(rest, frozenset(["in", "of"]))
         if may_be_place(town):
             return places.settle(clause, town, moved=clause.marks_change)
-        return claim(clause, "home", rest)
+        return claim(clause, "home", rest) if has_capital(rest) or clause.is_volunteered else []
     if opening == "from":
         return claim(clause, "comes_from", rest)
     if opening == "employed" and rest:
         by = work.employer_in(rest, frozenset(["by", "with"]))
         return work.employer(clause, by) + work.employment(clause, rest)
     if opening in ("married", "engaged") and first(rest) == "to":
-        return literal(clause, "marital_status", opening) + claim(clause, "partner", rest[1:])
+        # "A nurse" may describe the one who is known by name.
+        predicate = "partner_is" if first(rest[1:]) in ("a", "an") else "partner"
+        is_figure = head(rest[1:]) in ("job", "work", "idea")
+        return (
+            []
+            if is_figure
+            else literal(clause, "marital_status", opening) + claim(clause, predicate, rest[1:])
+        )
     if opening in ("called", "named"):
         return naming(clause, rest)
-    return _whereabouts(clause, words) if opening in lexicon.PREPOSITIONS else None
+    return _whereabouts(clause, words) if opening in lexicon.PREPOSITIONS - {"of"} else None
 
 
 def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
@@ -131,6 +147,8 @@ def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
         is_new_job = clause.marks_change and has_any(clause.sentence, work.OF_WORK)
         is_old_job = opening == "at" and clause.has("been") and clause.says(_TENURES)
         return work.employer(clause, rest) if is_new_job or is_old_job or clause.ended else []
+    if text_of(words).lower() in _OUT_OF_WORK:
+        return _jobless(clause, words)
     if opening == "off" and clause.affirmed and is_concrete(rest):
         return endings(["uses", "takes"], rest)
     if opening == "on" and has_any(core(rest), lexicon.SOFTWARE):
@@ -167,7 +185,9 @@ def _may_be_name(words: Words) -> bool:
 
 
 def _complement(clause: Clause, words: Words) -> list[Claim]:
-    if first(words) in ("kind", "sort", "more") and first(words[1:]) == "of":
+    if first(words) == "of":  # What is left of "somewhat of a".
+        words = words[1:] or words
+    if first(words) in ("kind", "sort", "more", "much") and first(words[1:]) == "of":
         words = words[2:] or words
     whole = _relational(clause, words) or _located(clause, words)
     if whole is not None:
@@ -204,9 +224,14 @@ def _measure(clause: Clause, words: Words) -> list[Claim]:
 
 def _role(clause: Clause, words: Words) -> list[Claim]:
     """Read a noun phrase: "a nurse at St Mary's", "a jazz fan", "a vegetarian"."""
+    words = [word for word in words if word.lower != "now"]
     noun = head(words)
-    if noun in lexicon.MOODS or has_any(words[:2], {"bit", "little", "tad"}):
+    if has_any(words[:2], {"bit", "little", "tad"}) and first(words[2:]) != "of":
         return _trait(clause, words[2:])
+    if noun == "bit":
+        return _role(clause, words[3:]) if words[3:] else []
+    if noun in lexicon.MOODS:
+        return []
     if noun in lexicon.TIME_UNITS or (first(words) == "my" and noun not in lexicon.RELATIONS):
         return []
     if noun in lexicon.DIETS:
@@ -258,9 +283,9 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
         if family:
             is_family = clause.affirmed and head(family) in lexicon.RELATIONS
             return found + claim(clause, "has", family) if is_family else []
-        return (end_all("partner") if alone else []) + found
-    if last in _OUT_OF_WORK:
-        return (end_all(*work.MAIN_JOB) if clause.affirmed else []) + claim(clause, "is", words)
+        return (unpartnered() if alone else []) + found
+    if last in _OUT_OF_WORK or (clause.marks_change and clause.has("self - employed")):
+        return _jobless(clause, words)
     if _is_name(words) and words == trim(clause.tail):
         return _identity(clause, words)
     if last in lexicon.LASTING or (last == "free" and len(words) > 1):
@@ -274,12 +299,25 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
     return claim(clause, "is", words) if is_lasting or clause.ended else []
 
 
+def unpartnered() -> list[Claim]:
+    return end_all("partner") + [Claim("has", each, ended=True) for each in lexicon.PARTNERS]
+
+
+def _jobless(clause: Clause, words: Words) -> list[Claim]:
+    ended = end_all(*work.MAIN_JOB) if clause.affirmed else []
+    return ended + literal(clause, "is", text_of(words))
+
+
 def _identity(clause: Clause, name: Words) -> list[Claim]:
     """Read "I'm Ilse", "my dog is Rex" and "my manager is Priya"."""
     relation = clause.subject.relation
     if relation in ("boss", "manager"):
         return [replace(each, of_speaker=True) for each in claim(clause, "current_manager", name)]
-    return naming(clause, name) if relation or clause.subject.who is Who.SPEAKER else []
+    if first(clause.subject.words) in ("he", "she") and relation not in lexicon.PETS:
+        return []
+    is_word = is_english(name[0].lower) and not is_given_name(name[0].lower)
+    is_own = clause.subject.who is Who.SPEAKER and not is_word
+    return naming(clause, name) if relation or is_own else []
 
 
 def _is_name(words: Words) -> bool:

@@ -15,7 +15,8 @@ from .states import read_state
 
 # A noun after "my", as the predicate that it means.
 _ATTRIBUTES = lexicon.by_phrase(
-    likes="hobby, passion, interest, pastime, obsession",
+    likes="hobby, passion, interest, pastime, obsession, pleasure, weakness",
+    fears="fear, phobia",
     works_as="job, profession, occupation, career, title, role, trade",
     works_at="employer, workplace",
     studies="major",
@@ -38,7 +39,6 @@ _DETAILS = lexicon.by_phrase(
 )
 _FILLER = word_set("new current personal own main real full first")
 _LOVES = (["jam"], ["thing"], ["life"], ["weakness"])
-_NOT_CURRENT = word_set("old former previous last ex childhood dream ideal next future")
 _LOOKS = lexicon.LOOKS | lexicon.VEHICLES | lexicon.DWELLINGS
 _MAIN_HOMES = word_set("home house flat apartment condo place base")
 _BUILT = word_set("written hosted deployed powered")
@@ -47,7 +47,12 @@ _BUILT = word_set("written hosted deployed powered")
 def read_belonging(clause: Clause) -> list[Claim]:
     """Return the claims of a present-tense clause whose subject is "my ..."."""
     owned = _owned(clause.subject.words)
-    if not owned or has_any(cut(owned[:-1], lexicon.FAVOURITES)[0], _NOT_CURRENT):
+    is_former = first(owned) == "last" and head(owned) != "name"
+    if (
+        not owned
+        or is_former
+        or has_any(cut(owned[:-1], lexicon.FAVOURITES)[0], lexicon.NOT_CURRENT)
+    ):
         return []
     value = trim(clause.tail)
     if clause.verb in ("be", "include"):
@@ -68,6 +73,11 @@ def _is_household(clause: Clause, owned: Words) -> bool:
 
 def read_inverted(clause: Clause) -> list[Claim]:
     """Read "pizza is my favourite food" and "hiking is one of my hobbies"."""
+    if lowered(trim(clause.tail)[-2:]) == ["of", "mine"] and clause.verb == "be":
+        is_liked = _ATTRIBUTES.get(head(trim(clause.tail))) == "likes" or clause.says(
+            lexicon.FAVOURITES
+        )
+        return claim_each(clause, "likes", clause.subject.words) if is_liked else []
     before, mine = cut(trim(clause.tail), OWNERS)
     if clause.verb != "be" or not mine or not set(lowered(before)) <= {"one", "of", "among", "a"}:
         return []
@@ -85,13 +95,19 @@ def _owned(words: Words) -> Words:
     return words[max(marks, default=0) + 1 :]
 
 
+def _label(owned: Words) -> str:
+    return " ".join(word.lower for word in owned if word.lower not in _FILLER)
+
+
 def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     if has_any(owned, lexicon.FAVOURITES):
         return tastes.favourite(clause, owned, value)
     noun = head(owned)
-    label = " ".join(word.lower for word in owned if word.lower not in _FILLER)
+    label = _label(owned)
     if noun == "name" and (clause.subject.relation or label == "name"):
         return naming(clause, value)
+    if label == "address" and first(value) == "in":
+        return places.residence(clause, value)
     if label in _DETAILS:
         return _detail(clause, _DETAILS[label], value)
     if noun in ("job", "work", "career") and first(value) == "in":
@@ -147,7 +163,7 @@ def _described(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     if not value or not is_informative(owned) or is_passing:
         return []
     if first(value) in ("a", "an") and noun in lexicon.DURABLES:
-        return claim(clause, "drives_car" if noun == "car" else "has", value)
+        return claim(clause, "drives_car" if _label(owned) == "car" else "has", value)
     is_adjectives = all(len(item) <= 3 and not item[0].is_gerund for item in items(value))
     if noun in _LOOKS and is_adjectives and first(value) not in lexicon.PREPOSITIONS:
         return literal(clause, "has", f"{text_of(value)} {text_of(owned)}")

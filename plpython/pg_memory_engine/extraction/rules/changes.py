@@ -1,15 +1,18 @@
 """Choose the rule for what a past event leaves behind: "I moved to Ghent", "we dropped Redis"."""
 
 from .. import lexicon
-from ..claims import Claim, Rule, claim, endings, literal, rules_by_verb
+from ..claims import Claim, Rule, claim, end_all, endings, literal, rules_by_verb
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import after, core, first, has_any, has_capital, head, lowered, trim
+from ..place_names import is_known_place
 from ..verbs import Tense
 from . import milestones, places, possessions, schooling, switching, work
 
-_OF_SOFTWARE = word_set("database server stack backend frontend repo code app hosting queue cloud")
+_OF_SOFTWARE = word_set(
+    "database server stack backend frontend repo code app hosting queue cloud latency cluster"
+)
 _FORCES = word_set("army navy military marine force corps guard")
 
 
@@ -23,6 +26,12 @@ def _move(clause: Clause, tail: Words) -> list[Claim]:
     """One moves to a town or to a tool. If what was left is a tool, ending it does no harm."""
     if has_any(tail, lexicon.SOFTWARE) or clause.says(_OF_SOFTWARE) or first(tail) == "off":
         return switching.switch(clause, tail)
+    if (
+        first(tail) == "to"
+        and head(after(tail, ["as"])) in lexicon.OCCUPATIONS
+        and not is_known_place(core(tail[1:]))
+    ):
+        return work.join(clause, tail[1:])
     left = after(tail, ["from"], ["to"]) if first(tail) in ("from", "away", "over", "on") else []
     found = endings(["uses", "works_at"], left) + places.move(clause, tail)
     new = after(tail, ["to"])
@@ -44,6 +53,8 @@ def _get(clause: Clause, tail: Words) -> list[Claim]:
         return possessions.part_with(clause, tail[2:])
     if lowered(tail[:2]) in lexicon.WEARY_OF:
         return endings(["likes"], tail[2:])
+    if first(tail) == "settled":
+        return places.settled(clause, tail)
     if first(tail) == "into":
         return claim(clause, "likes", tail[1:]) if len(tail) == 2 and tail[1].is_gerund else []
     return milestones.undergo(clause, tail) or possessions.acquire(clause, tail)
@@ -64,6 +75,8 @@ def _make(clause: Clause, tail: Words) -> list[Claim]:
 def _go(clause: Clause, tail: Words) -> list[Claim]:
     if first(tail) in lexicon.DIETS:
         return literal(clause, "diet", first(tail))
+    if first(tail) == "freelance":
+        return end_all(*work.MAIN_JOB) + claim(clause, "is", tail[:1])
     if first(tail) == "off" and len(tail) <= 3:
         return endings(["likes"], tail[1:])
     is_schooling = first(tail) == "to" and len(tail) > 2 and schooling.is_school(tail[1:])
@@ -87,7 +100,7 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "give": switching.give,
         "quit": switching.give_up,
         "drop ditch abandon cancel uninstall decommission remove": switching.drop,
-        "deprecate kill delete sunset": switching.drop,
+        "deprecate delete sunset dump": switching.drop,
         "rip phase cut shut": switching.phase_out,
         "switch migrate change transition upgrade convert": switching.switch,
         "replace swap trade": switching.swap,

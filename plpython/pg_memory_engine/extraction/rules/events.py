@@ -4,7 +4,9 @@ from .. import lexicon
 from ..claims import Claim
 from ..clauses import Clause
 from ..lexicon import word_set
-from ..phrases import first, has_any, head, shortened, text_of, trim
+from ..parsing import Words
+from ..phrases import first, has_any, has_capital, head, shortened, text_of, trim
+from ..timing import is_long_ago
 from ..verbs import Tense
 from ..worth import is_informative
 
@@ -14,6 +16,10 @@ _PLANNING = word_set("plan schedule book organize organise host")
 # What ran or failed a minute ago is the work of the conversation, not something to remember.
 _TRANSIENT = word_set(
     "try ask check notice realize realise mean forget decide feel wonder look talk use"
+)
+_HAPPENINGS = word_set(
+    """setback milestone moment incident encounter conversation chat time spot thing experience snag
+    breakthrough realization realisation"""
 )
 
 
@@ -26,9 +32,11 @@ def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
     is_idle = verb.verb in lexicon.IDLE_VERBS or verb.verb in _TRANSIENT
     if clause.negated or (is_idle and not (dated and verb.verb in ("see", "try"))):
         return []
+    if not changed and _is_vague(clause, tail):
+        return []
     if verb.verb == "be" and not changed and not _was_somewhere(clause):
         return []
-    predicate = "was" if verb.verb == "be" else verb.lower
+    predicate = "was" if verb.verb == "be" and verb.lower != "been" else verb.lower
     if first(tail) in _PARTICLES:
         predicate, tail = f"{predicate}_{tail[0].lower}", tail[1:]
     tail = shortened(trim(tail))
@@ -39,13 +47,28 @@ def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
         notable = notable and not clause.has("been")
     else:
         notable = dated or named or changed or clause.says(_RECENT)
-        notable = notable or verb.verb in lexicon.MILESTONES
+        notable = notable or verb.verb in lexicon.MILESTONES or _is_life_story(clause)
     bare = tail[1:] if first(tail) in lexicon.PREPOSITIONS - {"to"} or named else tail
     if not notable or not (is_informative(bare or tail) or (changed and not tail)):
         return []
     return [Claim(predicate, text_of(tail) or predicate.replace("_", " "), is_event=True)]
 
 
+def _is_vague(clause: Clause, tail: Words) -> bool:
+    """Spot a feeling, a backdrop, and "I had a setback", which leaves the news to what follows."""
+    if clause.verb in lexicon.STATIVE - {"be", "have"} or first(tail[-1:]) == "me":
+        return True
+    if clause.tense is Tense.PAST and clause.group[-1].is_gerund:
+        return True
+    return head(tail) in _HAPPENINGS and not has_capital(tail)
+
+
+def _is_life_story(clause: Clause) -> bool:
+    """Spot "I played football in college", offered for its own sake."""
+    is_era = is_long_ago(clause) or has_any(clause.tail, {"school", "college", "years", "once"})
+    return clause.is_volunteered and is_era
+
+
 def _was_somewhere(clause: Clause) -> bool:
     is_place = first(clause.tail) in ("in", "at", "to", "a", "an")
-    return is_place and not has_any(clause.tail, lexicon.MOODS | {"bit", "little"})
+    return is_place and not has_any(clause.tail, lexicon.MOODS | {"bit", "little", "touch"})

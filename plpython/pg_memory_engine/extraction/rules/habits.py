@@ -52,6 +52,8 @@ _PREPOSITIONAL = lexicon.by_phrase(
 def habit(clause: Clause, tail: Words) -> list[Claim]:
     """Read any verb. One with no object becomes the object of `does`, since it is the news."""
     verb = clause.verb
+    if verb == "care" and first(tail) == "for" and clause.negated:
+        return claim_each(clause, "likes", tail[1:])
     predicate = _PREPOSITIONAL.get(f"{verb} {first(tail)}")
     if predicate and not _is_frequency(tail[1:]):
         return _prepositional(clause, predicate, tail[1:])
@@ -76,6 +78,9 @@ def _prepositional(clause: Clause, predicate: str, thing: Words) -> list[Claim]:
     is_retort = predicate in ("cares_about", "looks_after") and clause.negated
     is_aim = predicate in ("works_on", "believes_in") and bool(thing) and thing[0].tag == "VBG"
     is_empty = predicate.startswith("works") and head(thing) in _ANY_WORK and len(thing) <= 3
+    if predicate == "listens_to" and clause.group[-1].is_gerund:
+        is_given = first(thing) in ("the", "some") and not has_capital(core(thing))
+        is_empty = is_given or lowered(without_measure(thing)) == ["music"]
     if is_retort or is_aim or is_empty or _is_at_hand(clause, predicate, thing):
         return []
     return claim_each(clause, predicate, thing)
@@ -117,7 +122,12 @@ def _is_passing(clause: Clause, tail: Words) -> bool:
     if clause.group[-1].is_gerund and any(word.tag == "RBR" for word in tail):
         return True
     if first(tail) == "the":
-        return clause.verb == "read" and not clause.is_terse
+        is_habit = clause.says(lexicon.HABITUAL) or clause.verb in lexicon.LASTING_ACTIVITIES
+        return not (clause.is_volunteered or is_habit)
+    if clause.group[-1].is_gerund and clause.verb in ("attend", "wake"):
+        return head(tail) in ("meeting", "event") or (
+            clause.verb == "wake" and not has_any(tail, {"at", "early"})
+        )
     is_comparison = len(tail) == 1 and tail[0].tag in ("JJR", "RBR")
     return is_comparison or first(tail) in ("more", "less", "me", "myself", "things")
 
@@ -133,6 +143,8 @@ def _is_any_lesson(words: Words) -> bool:
 
 def _has_object(tail: Words) -> bool:
     if not tail or first(tail) in lexicon.PREPOSITIONS or tail[0].tag in ("RB", "RBR", "RP", "WRB"):
+        return False
+    if lowered(tail[:2]) == ["a", "lot"] and first(tail[2:]) != "of":
         return False
     opening = tail[:2] if tail[0].tag in ("CD", "DT", "JJ") or first(tail) == "part" else tail[:1]
     return not has_any(opening, _HOW_OFTEN)
@@ -165,7 +177,11 @@ def _is_pursuit(words: Words) -> bool:
 
 def spend(clause: Clause, tail: Words) -> list[Claim]:
     is_sum_alone = has_any(tail, {"$"}) and not has_any(tail, {"on"})
-    return [] if is_sum_alone else claim(clause, "does", [clause.group[-1], *tail])
+    return (
+        []
+        if is_sum_alone or not clause.is_terse
+        else claim(clause, "does", [clause.group[-1], *tail])
+    )
 
 
 def eat(clause: Clause, tail: Words) -> list[Claim]:
@@ -176,6 +192,8 @@ def eat(clause: Clause, tail: Words) -> list[Claim]:
 
 def know(clause: Clause, tail: Words) -> list[Claim]:
     is_skill = lowered(tail[:2]) == ["how", "to"] and clause.is_terse and clause.affirmed
+    if clause.is_volunteered and clause.affirmed and all(w.tag in ("NN", "NNP") for w in tail):
+        return claim(clause, "knows", tail)
     return claim(clause, "can", tail[2:]) if is_skill else []
 
 
@@ -194,4 +212,5 @@ def is_drill(clause: Clause) -> bool:
     if clause.verb not in ("learn", "practice", "practise") or is_concrete(clause.tail):
         return False
     is_part = first(clause.tail) == "the" and core(clause.tail)[-1].tag == "NNS"
+    is_part |= clause.verb != "learn" and any(word.is_gerund for word in clause.tail[:1])
     return is_part or first(clause.tail) == "my" or lowered(clause.tail[:2]) == ["some", "of"]

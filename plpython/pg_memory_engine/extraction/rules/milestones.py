@@ -9,10 +9,9 @@ from ..parsing import Words
 from ..phrases import after, first, has_any, head, lowered, text_of
 from ..subjects import Who
 from . import work
-from .being import read_being
+from .being import read_being, unpartnered
 from .states import read_state
 
-PARTNERS = ("girlfriend", "boyfriend", "partner", "wife", "husband")
 _DISMISSED = (["laid", "off"], ["let", "go"], ["made", "redundant"])
 
 
@@ -27,7 +26,7 @@ def undergo(clause: Clause, tail: Words) -> list[Claim]:
         return claim(clause, "was", tail)
     if done in ("married", "engaged", "divorced") and clause.verb == "get":
         return read_being(replace(clause, tail=tail if first(rest) == "to" else tail[:1]))
-    if done in ("fired", "sacked") or lowered(tail[:2]) in _DISMISSED:
+    if (done in ("fired", "sacked") and first(rest) != "up") or lowered(tail[:2]) in _DISMISSED:
         name = after(rest, {"from", "by", "at"})
         return work.leave(clause, name) if name else end_all(*work.MAIN_JOB)
     if done == "hired":
@@ -68,16 +67,19 @@ def separate(clause: Clause, tail: Words) -> list[Claim]:
     if clause.verb == "divorce" or (clause.verb in ("separate", "split") and not tail):
         return part([])
     other = after(tail, ["with"])
-    return part([] if head(other) in (*PARTNERS, "him", "her") else other) if is_parting else []
+    return (
+        part([] if head(other) in (*lexicon.PARTNERS, "him", "her") else other)
+        if is_parting
+        else []
+    )
 
 
 def part(name: Words) -> list[Claim]:
     """End a relationship. A name may be that of an earlier partner, or of no partner at all."""
     if name:
-        known = [f"{partner} named {text_of(name)}" for partner in PARTNERS[:3]]
+        known = [f"{partner} named {text_of(name)}" for partner in lexicon.PARTNERS[:3]]
         return endings(["partner"], name) + [Claim("has", each, ended=True) for each in known]
-    found = [Claim("has", partner, ended=True) for partner in PARTNERS]
-    return end_all("partner", "marital_status") + found
+    return end_all("marital_status") + unpartnered()
 
 
 def is_death(clause: Clause, tail: Words) -> bool:

@@ -18,11 +18,13 @@ _PREDICATES = {
 RESIDENCE = tuple(_PREDICATES.values())
 
 _WHERE = word_set("in on at near by outside close next off above across with alone abroad from")
-_DIRECTIONS = word_set("to into from back out away here over in up down house")
+_DIRECTIONS = word_set(
+    "to into from back out away here over in up down house across with north south east west home"
+)
 _SPELLS = lexicon.TIME_UNITS | word_set("summer winter semester")
-_SETTLEMENTS = word_set("city town village country suburb countryside")
+_SETTLEMENTS = word_set("city town village country suburb countryside state neighborhood")
 _HOMES = lexicon.DWELLINGS | _SETTLEMENTS
-_OF_HOMES = (_HOMES - {"studio", "place"}) | word_set("rent family wife husband kid neighbour")
+_OF_HOMES = (_HOMES - {"studio", "place"}) | word_set("rent neighbor neighbour live")
 _NEXT_PART = lexicon.PREPOSITIONS - {"of"} | word_set("and that where not instead")
 _IN_A_MANNER = word_set("practically basically virtually literally")
 
@@ -67,7 +69,8 @@ def settle(clause: Clause, words: Words, *, moved: bool) -> list[Claim]:
 def move(clause: Clause, tail: Words) -> list[Claim]:
     """Read a change of home, but not "I moved the sofa" or "I moved to Rome for a month"."""
     stay = core(cut(tail, ["for"])[1][1:])
-    if first(tail) not in _DIRECTIONS or has_any(stay, _SPELLS):
+    is_own_move = first(tail) in _DIRECTIONS or lowered(tail[:2]) == ["my", "family"]
+    if not is_own_move or has_any(stay, _SPELLS):
         return []
     origin, goal = place_after(tail, word_set("from of")), place_after(tail, word_set("to into"))
     if head(goal) in _SETTLEMENTS:

@@ -23,7 +23,8 @@ _VAGUE = word_set(
     project report document spreadsheet column function
     dataframe dataset array variable string piece item cash setup space"""
 )
-_NOT_OWNED = word_set("similar trouble difficulty")
+_TROUBLES = word_set("trouble difficulty")
+_NOT_OWNED = _TROUBLES | {"similar"}
 _NOT_OWN_CARS = lexicon.TIME_UNITS | word_set(
     """bus taxi cab forklift ambulance tractor rental lot bargain way mile shift stick manual
     automatic"""
@@ -31,6 +32,14 @@ _NOT_OWN_CARS = lexicon.TIME_UNITS | word_set(
 
 
 def have(clause: Clause, tail: Words) -> list[Claim]:
+    trouble = tail[3:] if lowered(tail[1:3]) == ["hard", "time"] else after(tail[:6], _TROUBLES)
+    if (
+        trouble
+        and trouble[0].is_gerund
+        and clause.is_volunteered
+        and not has_any(clause.tail, {"the", "in"})
+    ):
+        return claim(clause, "struggles_with", tail[tail.index(trouble[0]) :])
     if (first(tail) in ("to", "the") or has_any(tail[:2], _NOT_OWNED)) and clause.verb == "have":
         return []
     if found := _have_as_other_verb(clause, tail):
@@ -41,7 +50,7 @@ def have(clause: Clause, tail: Words) -> list[Claim]:
     # "I have three cats now" replaces the earlier count.
     recounted = [item for item in owned if clause.marks_change and item[0].is_number]
     outdated = [Claim("has", head(item), ended=True) for item in recounted]
-    if clause.affirmed and head(tail) in ("girlfriend", "boyfriend", "wife", "husband"):
+    if clause.affirmed and head(tail) in lexicon.PARTNERS:
         outdated.append(NO_LONGER_SINGLE)
     return outdated + [found for item in owned for found in claim(clause, "has", item)]
 
@@ -58,7 +67,10 @@ def _have_as_other_verb(clause: Clause, tail: Words) -> list[Claim]:
         return claim_each(clause, "allergic_to", allergen)
     if noun in lexicon.SERVICES:
         return claim(clause, "uses", service_in(tail))
-    if noun in ("passion", "love", "interest", "fondness"):
+    if noun in ("passion", "love", "interest", "fondness", "weakness") or lowered(tail[1:3]) == [
+        "thing",
+        "for",
+    ]:
         return claim_each(clause, "likes", following)
     return []
 
@@ -67,6 +79,8 @@ def _is_lasting(words: Words) -> bool:
     """One has a meeting, a cold or a lot to do, but not for long."""
     if head(words) in lexicon.OCCASIONS or has_any(words, {"coming", "lined", "more", "pm"}):
         return has_any(words, {"every", "chronic"})
+    if head(words) in lexicon.TIME_UNITS:
+        return False
     if lowered(words[-2:]) in (["with", "me"], ["on", "me"]) or words[0].text.istitle():
         return is_known_thing(words) and words[-1].lower != "me"
     if any(word.tag == "TO" and word.head.tag == "VB" for word in words):
@@ -75,7 +89,8 @@ def _is_lasting(words: Words) -> bool:
         return first(words[1:]) in ("own", "new") or head(words) in lexicon.DEGREES | lexicon.PETS
     if words[-1].tag in ("VBN", "VBD") and len(words) == 3:
         return False  # "I've got a draft started."
-    return first(words) not in lexicon.PREPOSITIONS or is_concrete(words[1:])
+    is_counted = any(word.is_number for word in words[1:2])
+    return first(words) not in lexicon.PREPOSITIONS or is_counted or is_concrete(words[1:])
 
 
 def _is_clear(clause: Clause, words: Words) -> bool:
@@ -99,7 +114,12 @@ def _is_reply(clause: Clause, words: Words) -> bool:
 def _is_unspecific(words: Words) -> bool:
     """Spot a portion ("some cold chicken") and what everybody has ("friends")."""
     is_portion = first(words) == "some" and core(words)[-1].tag == "NN"
-    return is_portion or (len(words) == 1 and head(words) in ("friend", "fear", "neighbor"))
+    is_anecdote = head(words) == "friend" and has_any(words, {"who"})
+    return (
+        is_portion
+        or is_anecdote
+        or (len(words) == 1 and head(words) in ("friend", "fear", "neighbor"))
+    )
 
 
 def _is_stock(clause: Clause, words: Words) -> bool:

@@ -10,7 +10,9 @@ from ..phrases import after, core, cut, first, has_any, has_capital, head, lower
 SCHOOLING = ("studies_at", "attends")
 
 _LATELY = word_set("just finally recently yesterday today week month")
-_KINDS_OF_SCHOOL = word_set("high night grad graduate law medical med summer sunday community")
+_KINDS_OF_SCHOOL = word_set(
+    "high night grad graduate law medical med summer sunday community driving my"
+)
 
 
 def is_school(words: Words) -> bool:

@@ -6,7 +6,7 @@ from .. import lexicon
 from ..claims import Claim, Rule, claim, claim_each, end_all, literal, rules_by_verb
 from ..clauses import Clause
 from ..parsing import Words
-from ..phrases import after, cut, first, has_any, lowered, text_of, trim
+from ..phrases import after, cut, first, has_any, head, lowered, text_of, trim
 from . import habits, places, possessions, schooling, tastes, work
 from .being import read_being
 from .habits import habit
@@ -22,6 +22,10 @@ def read_state(clause: Clause) -> list[Claim]:
 def _work(clause: Clause, tail: Words) -> list[Claim]:
     if lowered(tail) in ([], ["there"]):
         return end_all(*work.MAIN_JOB) if clause.ended else []
+    if lowered(clause.tail) == ["in", "it"]:
+        return (
+            literal(clause, "works_in", text_of(clause.tail[1:])) if clause.is_volunteered else []
+        )
     found = work.employment(clause, tail) if first(tail) not in ("out", "on", "with") else []
     field = after(cut(tail, work.AT | {"as"})[0], ["in"])
     if found:
@@ -61,12 +65,24 @@ def _date(clause: Clause, tail: Words) -> list[Claim]:
     return [possessions.NO_LONGER_SINGLE, *found] if found and clause.affirmed else found
 
 
+def _get(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "I've been getting into pottery", but not "into trouble" or "into a routine"."""
+    if first(tail) != "into":
+        return habit(clause, tail)
+    is_pastime = len(tail) > 1 and tail[1].tag not in ("DT", "PRP$") and clause.group[-1].is_gerund
+    return tastes.like(clause, tail[1:]) if is_pastime and head(tail[1:]) != "shape" else []
+
+
 def _call(clause: Clause, tail: Words) -> list[Claim]:
     return places.call_home(clause, tail) or habit(clause, tail)
 
 
 def _weigh(clause: Clause, tail: Words) -> list[Claim]:
-    return literal(clause, "weight", text_of(tail)) if any(w.is_number for w in tail) else []
+    return (
+        literal(clause, "weight", text_of(tail))
+        if any(w.is_number for w in tail) and not has_any(tail, {"of"})
+        else []
+    )
 
 
 _RULES: dict[str, Rule] = rules_by_verb(
@@ -94,6 +110,7 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "consider": _consider,
         "date": _date,
         "call": _call,
+        "get": _get,
         "weigh": _weigh,
     }
 )

@@ -9,7 +9,7 @@ from ..claims import Claim, claim, claim_each, end_all, endings, literal
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import after, cut, first, has_any, has_capital, head, lowered, text_of, trim
+from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
 from ..worth import is_concrete
 from . import schooling, work
 from .habits import is_drill
@@ -26,8 +26,12 @@ def start(clause: Clause, tail: Words) -> list[Claim]:
     if head(tail) in work.JOBS or head(tail) == "work" or first(tail) in ("at", "as"):
         return work.hired(clause, tail)
     activity = tail[1:] if first(tail) == "to" else tail if tail and tail[0].is_gerund else []
+    if lowered(activity[:2]) == ["getting", "into"]:
+        return read_state(clause.inner(activity))
     is_lasting = bool(activity) and activity[0].verb in lexicon.LASTING_ACTIVITIES
-    is_part = lowered(activity[1:3]) == ["some", "of"]
+    is_part = lowered(activity[1:3]) == ["some", "of"] or (
+        first(activity) == "listening" and has_capital(activity)
+    )
     if not is_lasting or is_part or is_drill(clause.inner(activity)):
         return []
     return read_state(clause.inner(activity))
@@ -35,7 +39,11 @@ def start(clause: Clause, tail: Words) -> list[Claim]:
 
 def take(clause: Clause, tail: Words) -> list[Claim]:
     if first(tail) == "up":
-        return claim_each(clause, "does", tail[1:])
+        return (
+            claim_each(clause, "does", tail[1:])
+            if first(tail[1:]) not in ("some", "the") or len(tail) == 3
+            else []
+        )
     return work.hired(clause, tail) if head(tail) in work.JOBS else []
 
 
@@ -57,7 +65,8 @@ def give(clause: Clause, tail: Words) -> list[Claim]:
     rest = [word for word in tail if word.lower not in ("up", "away")]
     if has_any(tail, {"up"}):
         return stop(clause, rest[1:] if first(rest) == "on" else rest)
-    return part_with(clause, rest) if has_any(tail, {"away"}) else []
+    is_pet = head(tail) in lexicon.PETS and first(tail[len(core(tail)) :]) == "to"
+    return part_with(clause, rest) if is_pet or has_any(tail, {"away"}) else []
 
 
 def give_up(clause: Clause, tail: Words) -> list[Claim]:

@@ -28,10 +28,31 @@ _EMPHASIS = word_set("new current absolute all time - very personal most")
 
 
 def like(clause: Clause, tail: Words) -> list[Claim]:
+    if _is_style(tail):
+        return literal(clause, "likes", text_of(tail))
+    if clause.is_volunteered and (plain := _plainly_said(tail)):
+        return literal(clause, "likes", text_of(plain))
     if _is_remark(clause, tail) or _is_detail(clause, tail):
         return []
     found = claim_each(clause, "likes", tail)
     return [each for each in found if not _is_remark(clause, each.words)]
+
+
+def _is_style(words: Words) -> bool:
+    """Spot how somebody wants to be answered: "short explanations"."""
+    is_plural = (
+        len(words) in (2, 3) and words[-1].tag == "NNS" and words[0].tag in ("JJ", "VBN", "NN")
+    )
+    return (
+        is_plural and head(words) in lexicon.TALK and not has_any(words, {"other", "both", "new"})
+    )
+
+
+def _plainly_said(tail: Words) -> Words:
+    """Return a taste whose words would be too vague amid other talk: "it when it rains"."""
+    if lowered(tail[:3]) == ["it", "when", "it"]:
+        return tail[1:] if len(tail) <= 5 and not has_any(tail, {"works"}) else []
+    return tail if lowered(tail[-2:]) == ["new", "things"] and len(tail) <= 4 else []
 
 
 def _is_detail(clause: Clause, tail: Words) -> bool:
@@ -56,6 +77,8 @@ def _is_remark(clause: Clause, words: Words) -> bool:
 
 def _is_pick(clause: Clause, words: Words) -> bool:
     """Tell "I especially like the Harbour Quiz", one on offer, from a band or a pastime."""
+    if clause.verb == "like" and first(clause.tail) == '"' and len(words) > 3:
+        return True
     if first(words) != "the" or not clause.says(_SINGLING_OUT):
         return False
     name = cut(core(words), ["and"])[0]
@@ -71,10 +94,14 @@ def _is_general(words: Words) -> bool:
         return False
     words = cut(core(words), ["and"])[0]
     noun = words[-1]
-    is_name = noun.is_capitalised or noun.tag.startswith("NNP") or not is_english(noun.lower)
-    is_band = len(words) == 2 and noun.tag == "NNS"
+    is_name = (
+        noun.is_capitalised
+        or words[0].is_capitalised
+        or noun.tag.startswith("NNP")
+        or not is_english(noun.lower)
+    )
     is_pastime = has_any(words[:2], _PASTIMES) and not has_any(words, {"'s"})
-    return is_name or is_band or is_pastime or (len(words) == 3 and noun.noun in _PASTIMES)
+    return is_name or is_pastime or (len(words) == 3 and noun.noun in _PASTIMES)
 
 
 def dislike(clause: Clause, tail: Words) -> list[Claim]:
@@ -97,7 +124,8 @@ def prefer(clause: Clause, tail: Words) -> list[Claim]:
         chosen, other = tail, []
     if not other and _is_remark(clause, chosen):
         return []
-    found = endings(["prefers"], other[1:]) + claim_each(clause, "prefers", chosen)
+    style = literal(clause, "prefers", text_of(chosen)) if _is_style(chosen) else []
+    found = endings(["prefers"], other[1:]) + (style or claim_each(clause, "prefers", chosen))
     if clause.marks_change and found:
         # "I prefer light mode now" replaces the other kind of mode.
         return [Claim("prefers", head(chosen), ended=True), *found]

@@ -24,7 +24,7 @@ _NOT_EMPLOYERS = lexicon.TIME_UNITS | word_set(
     time wage tip peanut least best am pm o'clock moment boss manager client branch headquarters
     counter reception promotion raise bonus reward goal cause change exam degree"""
 )
-_NOT_THE_MAIN_JOB = word_set("old former previous last first second side weekend summer part")
+_NOT_THE_MAIN_JOB = word_set("old former previous last first second side weekend summer part had")
 _NOT_FIRMS = word_set(
     """instagram facebook twitter tiktok linkedin reddit youtube twitch tinder bumble hinge strava
     goodreads duolingo meetup netflix bluesky mastodon toastmasters rotary scouts mensa crossfit
@@ -48,6 +48,10 @@ def employment(clause: Clause, words: Words) -> list[Claim]:
 
 def employer_in(words: Words, markers: frozenset[str] = AT) -> Words:
     """Return the first phrase after "at" or "for" that can be an employer."""
+    purpose = next(
+        (at for at, word in enumerate(words) if word.tag == "TO" and word.dep == "aux"), None
+    )
+    words = words[:purpose]
     while words := cut(words, markers)[1]:
         name = after(words, markers, _AFTER_EMPLOYER)
         if name and _may_employ(name):
@@ -61,6 +65,9 @@ def _may_employ(words: Words) -> bool:
     noun = head(words)
     is_institution = noun == "home" and first(words) == "a"
     if noun in _NOT_EMPLOYERS and not (is_institution or core(words)[-1].is_capitalised):
+        return False
+    is_unit = noun in ("team", "department", "division") and first(words) in ("the", "my", "our")
+    if is_unit or has_any(words, {"boss", "manager"}):
         return False
     if noun == "office" and first(words) in ("the", "our", "my"):
         return has_any(words, {"post", "tax", "patent"})
@@ -116,16 +123,20 @@ def roles(clause: Clause, words: Words) -> list[Claim]:
 def hired(clause: Clause, tail: Words) -> list[Claim]:
     """Read the rest of "I got a job", "I was hired" or "I started"."""
     name = employer_in(tail, AT | {"with", "by", "from"})
+    if head(name) in lexicon.RELATIONS:
+        return []
     if schooling.is_school(name) and head(tail) not in JOBS:
         return schooling.school(clause, name)
     if first(tail) == "at" and clause.verb != "be" and name and name[-1].is_number:
         return []  # "I started at Level Two."
-    return roles(clause, after(tail, ["as"], AT)) + employer(clause, name, is_new=True)
+    titles = roles(clause, after(tail, ["as"], AT))
+    is_change = bool(titles) and clause.has("new job") and not clause.adds
+    return (end_all("works_as") if is_change else []) + titles + employer(clause, name, is_new=True)
 
 
 def join(clause: Clause, tail: Words) -> list[Claim]:
     """People join far more than firms, so an employer needs a sign of being one."""
-    name, role = trim(cut(tail, {"as"})[0]), after(tail, ["as"])
+    name, role = trim(cut(tail, {"as", "and", "that"})[0]), after(tail, ["as"])
     is_club = has_any(core(name), lexicon.GROUPS | _NOT_FIRMS)
     if not name or has_any(core(name), lexicon.OCCASIONS | lexicon.RELATIONS):
         return []

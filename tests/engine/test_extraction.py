@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from pg_memory_engine.errors import Unavailable
-from pg_memory_engine.extraction import model
+from pg_memory_engine.extraction import gazetteer, model
 from pg_memory_engine.extraction.api import MAX_STATEMENTS_PER_TURN, extract
 from tests import fact_cases
 
@@ -94,11 +94,48 @@ def test_each_fact_is_filed_under_whom_it_is_about(content, expected):
         ("I don't like tea or jam.", ["User doesn't like tea.", "User doesn't like jam."]),
         ("I'm not a fan of crowds.", ["User is not a fan of crowds."]),
         ("My favourite editor is Vim.", ["User's favourite editor is Vim."]),
+        ("I just read Dune.", ["User just read Dune."]),
+        ("I read a book a week.", ["User reads a book a week."]),
+        ("Spiders scare me.", ["User fears Spiders."]),
+        ("I live in Brooklyn.", ["User lives in or near New York.", "User lives in Brooklyn."]),
+        (
+            "My parents live in Salem, Oregon.",
+            ["User's parents live in Salem.", "User's parents live in Oregon."],
+        ),
         ("I visited Rome yesterday.", ["User visited Rome yesterday (2025-03-11)."]),
     ],
 )
 def test_content_reads_without_the_conversation(content, expected):
     assert [each["content"] for each in statements(content)] == expected
+
+
+@pytest.mark.parametrize(
+    ("place", "predicate"),
+    [
+        ("Köln", "lives_in"),
+        ("Quillfen", "lives_in"),
+        ("ontario", "lives_in_region"),
+        ("the UK", "lives_in_country"),
+        ("the Midwest", "lives_in_area"),
+    ],
+)
+def test_a_home_is_filed_by_the_size_of_its_place(place, predicate):
+    assert triples(f"I live in {place}.") == [("user", predicate, place)]
+
+
+def test_a_loose_sentence_counts_only_where_its_turn_tells_of_the_speaker():
+    assert triples("my house has a porch") == [("user", "house_has", "a porch")]
+    assert triples("Thanks, but my house has a porch. What would you put there?") == []
+
+
+@pytest.mark.parametrize("content", ["I prefer short explanations.", "Thanks! I like brief tips."])
+def test_a_taste_in_answers_is_a_preference(content):
+    assert [each["kind"] for each in statements(content)] == ["preference"]
+
+
+def test_the_gazetteer_is_not_read_for_a_turn_without_places_or_bosses(monkeypatch):
+    monkeypatch.setattr(gazetteer, "_key", None)
+    assert triples("I keep bees and we use Redis.")
 
 
 def test_a_dislike_is_a_negated_preference():

@@ -204,7 +204,7 @@ LASTING = word_set(
 TALK = word_set(
     """advice approach chance comment concern doubt example explanation feedback feeling help idea
     info information issue luck opinion option point problem question query reason recommendation
-    request suggestion number genre support thought tip trouble way word clue definition episode guess"""
+    request suggestion number genre support thought tip trouble way word clue definition episode"""
 )
 ABSTRACT = word_set(
     """ability access balance beauty blast bond challenge change choice confidence connection
@@ -242,7 +242,7 @@ UNDERTAKINGS = {
     "build": word_set("app house home website game startup business cabin boat"),
     "expect": word_set("baby child twin boy girl"),
     "look": word_set("job"),
-    "try": word_set("weight quit"),
+    "try": word_set("weight quit learn"),
     "go": SCHOOLS,
 }
 LASTING_ACTIVITIES = ONGOING | word_set(

@@ -5,7 +5,7 @@ from .gazetteer import Level, Place, find_place
 from .lexicon import word_set
 from .model import is_english
 from .parsing import Words
-from .phrases import first, head, text_of, trim
+from .phrases import first, has_any, head, text_of, trim
 
 _INDEFINITE = word_set("a an another this that some")
 _QUALIFIERS = word_set(
@@ -27,7 +27,7 @@ _NOT_TOWNS |= lexicon.LARGE_FIRMS | word_set(
 
 def places_in(words: Words) -> list[tuple[Place, Words]]:
     """Return the places that a phrase names: two for "Austin, Texas". An unknown one is a town."""
-    if known := _named(words):
+    if not has_any(words, {","}) and (known := _named(words)):
         return [known]
     for at in range(1, len(words)):
         inner, outer = trim(words[:at]), trim(words[at:])

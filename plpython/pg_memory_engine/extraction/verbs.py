@@ -59,7 +59,9 @@ def _auxiliary_length(sentence: Words, at: int) -> int:
         is_participle = following.tag in ("VBN", "VBD") and following.dep != "amod"
         return int(is_participle or following.lower in ("been", "got"))
     if word.verb == "do":
-        is_emphatic = word.dep == "aux" or following.lower in lexicon.STATIVE
+        is_emphatic = (
+            word.dep == "aux" and bool(following.verb)
+        ) or following.lower in lexicon.STATIVE
         return int(sentence[at + 1].lower in lexicon.NEGATIONS or is_emphatic)
     return int(word.tag == "MD" or word.lower in ("'d", "'ll"))
 

@@ -293,7 +293,7 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
     if first(words[1:]) == "with" and has_any(words, lexicon.LOOKS):
         return _trait(clause, words[:1]) + claim_each(clause, "has", words[2:])
     is_plain = len(core(words)) == len(words) <= 3 and words[-1].tag in ("JJ", "NN", "NNP")
-    if not is_plain or last.endswith(("ed", "ing")) or has_any(words, lexicon.MOODS):
+    if not is_plain or last.endswith(("ed", "ing", "iest")) or has_any(words, lexicon.MOODS):
         return []
     is_lasting = clause.affirmed and clause.is_terse and first(words) not in ("more", "less")
     return claim(clause, "is", words) if is_lasting or clause.ended else []

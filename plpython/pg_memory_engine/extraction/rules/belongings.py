@@ -15,7 +15,7 @@ from .states import read_state
 
 # A noun after "my", as the predicate that it means.
 _ATTRIBUTES = lexicon.by_phrase(
-    likes="hobby, passion, interest, pastime, obsession, pleasure, weakness",
+    likes="hobby, passion, interest, pastime, obsession, pleasure, weakness, idol",
     fears="fear, phobia",
     works_as="job, profession, occupation, career, title, role, trade",
     works_at="employer, workplace",
@@ -119,7 +119,7 @@ def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
         return claim(clause, "current_surname", value)
     if _ATTRIBUTES.get(noun) == "works_at" and not _is_verdict(value):
         return work.employer(clause, value) if first(value) not in lexicon.PREPOSITIONS else []
-    if noun in _ATTRIBUTES and not _is_verdict(value):
+    if noun in _ATTRIBUTES and (_ATTRIBUTES[noun] == "speaks" or not _is_verdict(value)):
         return claim_each(clause, _ATTRIBUTES[noun], value)
     if noun in lexicon.DWELLINGS | {"base"} and first(value) in lexicon.PREPOSITIONS:
         if label in _MAIN_HOMES:
@@ -159,7 +159,9 @@ def _described(clause: Clause, owned: Words, value: Words) -> list[Claim]:
     """Read "my hair is red" as red hair, and "my laptop is a ThinkPad" as that."""
     owned = owned[:-1] if len(owned) > 1 and head(owned) in ("color", "colour") else owned
     noun = head(owned)
-    is_passing = clause.has("been") or has_any(value, lexicon.MOODS)
+    is_passing = (
+        clause.has("been") or noun in ("answer", "guess", "vote") or has_any(value, lexicon.MOODS)
+    )
     if not value or not is_informative(owned) or is_passing:
         return []
     if first(value) in ("a", "an") and noun in lexicon.DURABLES:

@@ -24,7 +24,7 @@ _PASSING = word_set(
 )
 _PROJECTS = word_set(
     """remodel renovate restore build write read grow coach foster pursue recover battle raise
-    homeschool finish knit paint collect practice practise"""
+    homeschool start finish knit paint collect practice practise"""
 )
 _LIFE = lexicon.DWELLINGS | lexicon.VEHICLES | lexicon.LOOKS | lexicon.TIME_UNITS
 _LIFE |= word_set(
@@ -121,7 +121,7 @@ def _habit(clause: Clause, tail: Words) -> list[Claim]:
 
 def _is_project(clause: Clause, tail: Words) -> bool:
     is_at_hand = first(tail) in ("the", "every") or head(tail) in _MESSAGES or is_drill(clause)
-    return clause.verb in _PROJECTS and not is_at_hand
+    return clause.verb in _PROJECTS and not is_at_hand and first(tail) not in lexicon.PREPOSITIONS
 
 
 def _is_feat(clause: Clause, tail: Words) -> bool:

@@ -15,7 +15,8 @@ _PARTICLES = word_set("up out off back away")
 _PLANNING = word_set("plan schedule book organize organise host")
 # What ran or failed a minute ago is the work of the conversation, not something to remember.
 _TRANSIENT = word_set(
-    "try ask check notice realize realise mean forget decide feel wonder look talk use"
+    """try ask check notice realize realise mean forget decide feel wonder look talk use mention
+    explain let"""
 )
 _HAPPENINGS = word_set(
     """setback milestone moment incident encounter conversation chat time spot thing experience snag
@@ -58,7 +59,7 @@ def _is_vague(clause: Clause, tail: Words) -> bool:
     """Spot a feeling, a backdrop, and "I had a setback", which leaves the news to what follows."""
     if clause.verb in lexicon.STATIVE - {"be", "have"} or first(tail[-1:]) == "me":
         return True
-    if clause.tense is Tense.PAST and clause.group[-1].is_gerund:
+    if clause.group[0].is_gerund or (clause.tense is Tense.PAST and clause.group[-1].is_gerund):
         return True
     return head(tail) in _HAPPENINGS and not has_capital(tail)
 

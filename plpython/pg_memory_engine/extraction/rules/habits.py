@@ -200,6 +200,11 @@ def know(clause: Clause, tail: Words) -> list[Claim]:
 def undertake(clause: Clause, tail: Words) -> list[Claim]:
     """Read "I'm trying to lose weight", "I'm expecting twins" and "I try to eat well"."""
     verb = clause.group[-1]
+    if lowered(tail[:2]) == ["to", "learn"] and verb.is_gerund:
+        is_subject = clause.is_volunteered or has_capital(tail[2:3])
+        return (
+            claim(clause, "studies", tail[2:]) if is_subject and first(tail[2:]) != "more" else []
+        )
     if verb.is_gerund:
         return [] if first(tail) == "at" else claim(clause, f"is_{verb.lower}", tail)
     if verb.verb == "try" and first(tail) == "to" and clause.is_terse and tail[1:]:

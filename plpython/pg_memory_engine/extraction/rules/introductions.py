@@ -50,7 +50,7 @@ def _household(clause: Clause) -> Iterator[Claim]:
 
 def read_prior_change(clause: Clause) -> list[Claim]:
     """Read the opening of "since moving to Lisbon, I surf"."""
-    lead = trim(clause.sentence[: clause.subject.words[0].at])
+    lead = clause.sentence[: clause.subject.words[0].at]
     has_happened = first(lead) == "since" or (first(lead) == "after" and clause.tense is Tense.PAST)
     if not has_happened or len(lead) < 3 or not lead[1].is_gerund or is_long_ago(clause):
         return []

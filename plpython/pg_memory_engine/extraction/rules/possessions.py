@@ -99,7 +99,10 @@ def _is_clear(clause: Clause, words: Words) -> bool:
         return False
     if is_known_thing(words) or (first(words) in ("a", "an") and is_concrete(words)):
         return True
-    if head(without_measure(words)) in _VAGUE or has_any(core(words), _PRAISE):
+    is_praise = has_any(core(words), _PRAISE) and not (
+        clause.is_volunteered and has_any(words, {"of"})
+    )
+    if head(without_measure(words)) in _VAGUE or is_praise:
         return False
     return clause.is_terse and not clause.is_joint and not _is_stock(clause, words)
 

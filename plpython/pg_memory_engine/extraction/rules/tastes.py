@@ -40,12 +40,10 @@ def like(clause: Clause, tail: Words) -> list[Claim]:
 
 def _is_style(words: Words) -> bool:
     """Spot how somebody wants to be answered: "short explanations"."""
-    is_plural = (
-        len(words) in (2, 3) and words[-1].tag == "NNS" and words[0].tag in ("JJ", "VBN", "NN")
-    )
-    return (
-        is_plural and head(words) in lexicon.TALK and not has_any(words, {"other", "both", "new"})
-    )
+    noun = core(words)
+    is_plural = len(noun) > 1 and noun[-1].tag == "NNS" and noun[0].tag in ("JJ", "VBN", "NN")
+    is_pick = has_any(words, {"other", "both", "new", "you", "your", "and"})
+    return is_plural and len(words) <= 6 and head(words) in lexicon.TALK and not is_pick
 
 
 def _plainly_said(tail: Words) -> Words:

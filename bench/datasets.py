@@ -68,7 +68,7 @@ def _event(session: int, seq: int, started_at: datetime, **fields: str) -> dict[
     }
 
 
-def _last_moment(events: list[dict[str, Any]]) -> datetime:
+def last_moment(events: list[dict[str, Any]]) -> datetime:
     return max(datetime.fromisoformat(event["occurred_at"]) for event in events)
 
 
@@ -81,7 +81,7 @@ def _locomo(record: dict[str, Any]) -> Conversation:
             fields = {"role": "user", "speaker": turn["speaker"], "content": content}
             event = _event(int(key.removeprefix("session_")), seq, started_at, **fields)
             events.append(event | {"event_id": turn["dia_id"]})
-    asked_at = _last_moment(events) + timedelta(days=1)
+    asked_at = last_moment(events) + timedelta(days=1)
     questions = [
         Question(item["question"], asked_at, frozenset(evidence), str(item["category"]))
         for item in record["qa"]
@@ -103,7 +103,7 @@ def _longmemeval(record: dict[str, Any]) -> Conversation:
             if turn.get("has_answer"):
                 evidence.add(event["event_id"])
     question_date = _longmemeval_time(record["question_date"]).replace(tzinfo=UTC)
-    asked_at = max(question_date, _last_moment(events))
+    asked_at = max(question_date, last_moment(events))
     question = Question(record["question"], asked_at, frozenset(evidence), record["question_type"])
     return Conversation(record["question_id"], events, [question] if evidence else [])
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from statistics import fmean
 
-from bench import datasets
+from bench import datasets, invented
 from bench.fit.examples import Example, examples_of
 from bench.fit.model import START, fit, recall
 from bench.fit.vectors import VectorCache
@@ -39,9 +39,13 @@ def main() -> None:
     arguments = parser.parse_args()
 
     cache = VectorCache(arguments.cache)
-    sets = {name: _folds(found, cache) for name, found in datasets.load(arguments.data).items()}
+    found = datasets.load(arguments.data) | invented.load("fitted")
+    sets = {name: _folds(conversations, cache) for name, conversations in found.items()}
     weights = fit([_joined(folds) for folds in sets.values()])
     report(sets, weights)
+    for name, conversations in invented.load("held_out").items():
+        figure = _score(_folds(conversations, cache), [weights] * FOLDS)
+        print(f"{name}, held out: {figure:.3f}")
     scaled = (weights / LOG_ODDS_PER_POINT).round(3).tolist()
     text = json.dumps(dict(zip(CONVERSATIONAL, scaled, strict=True)) | TIE_BREAKS, indent=4)
     print(text)
@@ -61,7 +65,7 @@ def report(sets: dict[str, Folds], final: Floats) -> None:
             "starting weights": _score(folds, [START] * FOLDS),
         }
         if others:
-            figures["fitted on the other set"] = _score(folds, [fit(others)] * FOLDS)
+            figures["fitted on the other sets"] = _score(folds, [fit(others)] * FOLDS)
         print(f"{name}: evidence recall@10 over {len(_joined(folds))} questions")
         for label, figure in figures.items():
             print(f"  {label:32}{figure:.3f}")

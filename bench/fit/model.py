@@ -15,28 +15,30 @@ from pg_memory_engine.search.weights import CONVERSATIONAL
 PRIOR = {
     "meaning": (2.8, 2.8, 6),
     "words": (1.0, 0.5, 4),
-    "overlap": (-0.5, -1.5, 0),
-    "fresh_words": (0.5, 0, 3),
+    "overlap": (-1.0, -2, 0),
+    "fresh_words": (1.5, 0, 3),
     "nearby_words": (0.5, 0, 3),
     "answers": (1.0, 0, 2.5),
-    "echoed": (0.5, 0, 2),
     "resumes": (0.5, 0, 2),
+    "exchange": (1.0, 0, 2.5),
+    "around": (1.0, 0, 2.5),
     "thread": (2.0, 0, 3),
     "crowding": (-0.5, -1.5, 0),
     "other_speaker": (-2.0, -3, 0),
     "assistant": (-3.0, -5, 0),
     "answer_type": (0.5, 0, 2),
-    "said_then": (2.0, 0, 5),
+    "said_then": (3.0, 0, 5),
     "about_then": (1.0, 0, 5),
     "opens": (0.0, 0, 1),
-    "substance": (0.3, 0, 1),
+    "terse": (-1.0, -2.5, 0),
+    "lengthy": (-0.5, -1.5, 0),
     "asks": (-0.3, -1, 0),
     "personal": (0.5, 0, 1.5),
     "past": (0.5, 0, 1.5),
     "specific": (0.3, 0, 1.5),
 }
 # The data has too few cases of these to fit them.
-FIXED = {"exact": 30.0, "burst": 1.2, "alone": 1.2, "episode": -1.5}
+FIXED = {"exact": 30.0, "alone": 1.6, "episode": -1.5}
 _RANGES = PRIOR | {name: (weight,) * 3 for name, weight in FIXED.items()}
 START, LEAST, GREATEST = np.array([_RANGES[name] for name in CONVERSATIONAL], float).T
 

@@ -3,13 +3,12 @@
 from pg_memory_engine.text import word_set
 
 FIRST_PERSON = word_set("i me my mine myself we us our ours ourselves im ive")
-SECOND_PERSON = word_set("you your yours yourself yourselves u ur")
 
 STOP_WORDS = (
     FIRST_PERSON
-    | SECOND_PERSON
     | word_set("""
     a an the this that these those some any each both such other
+    you your yours yourself yourselves u ur
     he him his himself she her hers herself it its itself they them their theirs themselves
     am is are was were be been being do does did doing done have has had having
     can could will would shall should might must

@@ -4,10 +4,11 @@ from functools import reduce
 
 import numpy as np
 
-from pg_memory_engine.search.matching import Match, scaled
-from pg_memory_engine.search.pool import Flags, Pool, changes, runs
+from pg_memory_engine.search.matching import Match
+from pg_memory_engine.search.pool import Flags, Pool
 from pg_memory_engine.search.postings import Floats
 from pg_memory_engine.search.query import Query
+from pg_memory_engine.search.surroundings import neighbours, words_in_context
 from pg_memory_engine.search.traits import (
     ASSISTANT,
     EPISODE,
@@ -24,10 +25,10 @@ Signals = dict[str, Floats | Flags]
 _DAY = 24
 _MOST_PERIODS = 4
 _MOST_EXACT_ROWS = 3
-_COLUMN = {name: column for column, name in enumerate(SHAPE)}
 _COUNTS = np.arange(256.0)
 _SOME = _COUNTS / (_COUNTS + 1)  # One makes most of the difference.
-_SUBSTANCE = np.log((np.minimum(_COUNTS, 60) + 3) / 40)
+_TERSENESS = np.maximum(np.log(30 / (_COUNTS + 3)), 0.0)  # By size, and none from about 110 bytes.
+_LENGTHINESS = np.log(np.arange(7).clip(1))  # By passages. The last stands for any more.
 
 
 def plain_signals(pool: Pool, now: float) -> Floats:
@@ -51,12 +52,12 @@ def conversational_signals(
         "overlap": likeness * words,
         "episode": pool.items["kind"] == EPISODE,
         **_exact(pool, query, strengths),
-        **_words_in_context(pool, match, strengths),
-        **_neighbours(pool, blend),
+        **words_in_context(pool, match, strengths),
+        **neighbours(pool, blend),
         **_assistant(pool, query, match, blend),
         **_other_speaker(pool, query, strengths),
         **_dates(pool, hours_mentioned(query.text, now, timezone)),
-        **_shape(pool, query),
+        **_shape(pool, query, blend),
     }
     if query.wants_several:
         signals["crowding"] = signals["thread"] + 0.5 * signals["nearby_words"]
@@ -89,60 +90,6 @@ def _exact(pool: Pool, query: Query, strengths: Floats) -> Signals:
     return {"exact": exact * min(1.0, _MOST_EXACT_ROWS / max(exact.sum(), 1.0)) ** 2}
 
 
-def _words_in_context(pool: Pool, match: Match, strengths: Floats) -> Signals:
-    """Count a term for less where its thread dwells on it, and carry terms two turns forward."""
-    in_thread = np.add.reduceat(strengths, pool.thread_starts, axis=1)
-    fresh = strengths / (in_thread + 0.5).take(pool.thread_of, axis=1)
-    # Shifting the rows as one is safe: a row's first item follows nothing.
-    nearby, follows = strengths.ravel(), np.tile(pool.follows, len(strengths))
-    for _ in range(2):
-        nearby = np.maximum(nearby, _from_previous(nearby, follows))
-    return {
-        "fresh_words": scaled(match.term_weights @ fresh, 1 - match.lean),
-        "nearby_words": scaled(match.term_weights @ nearby.reshape(fresh.shape), 1 - match.lean),
-    }
-
-
-def _neighbours(pool: Pool, match: Floats) -> Signals:
-    """Lend each item the match of those around it. A burst is one speaker's run of messages."""
-    items, follows = pool.items, pool.follows
-    opens_burst = ~follows | changes(items["speaker"] ^ items["role"])
-    burst_starts, burst_of = runs(opens_burst)
-    start = burst_starts.take(burst_of)
-    asking = match * (items["shape"][:, _COLUMN["questions"]] > 0)
-
-    links = follows.take(burst_starts)
-    of_burst = np.maximum.reduceat(match, burst_starts)
-    asked = _from_previous(np.maximum.reduceat(asking, burst_starts), links)
-    earlier = _from_previous(_from_previous(of_burst, links), links)
-    fading = 4 / (4 + np.arange(pool.size) - start)
-
-    inside = ~opens_burst
-    lone = ~follows
-    lone[:-1] &= lone[1:]
-    return {
-        "answers": asked.take(burst_of) * fading,
-        "resumes": earlier.take(burst_of) * fading,
-        "echoed": _from_next(match, follows & opens_burst),
-        "burst": np.maximum(_from_previous(match, inside), _from_next(match, inside)),
-        "thread": np.maximum.reduceat(match, pool.thread_starts).take(pool.thread_of),
-        "alone": match * lone,
-    }
-
-
-def _from_previous(values: Floats, linked: Flags) -> Floats:
-    """Shift values one place on. `linked` marks the places that are joined to the one before."""
-    shifted = np.zeros(len(values))
-    np.multiply(values[:-1], linked[1:], out=shifted[1:])
-    return shifted
-
-
-def _from_next(values: Floats, linked: Flags) -> Floats:
-    shifted = np.zeros(len(values))
-    np.multiply(values[1:], linked[1:], out=shifted[:-1])
-    return shifted
-
-
 def _assistant(pool: Pool, query: Query, match: Match, blend: Floats) -> Signals:
     """Mark the assistant's turns when users ask about themselves, if other items match too."""
     if query.speakers or not query.about_user:
@@ -173,32 +120,35 @@ def _dates(pool: Pool, periods: list[tuple[int, int]]) -> Signals:
     said = pool.items["time"] / HOUR
     # People tell of things after they happen more than before.
     distance = np.maximum((start - said) / (2 * _DAY), (said - end) / (6 * _DAY))
-    said_then = 1 / (1 + np.maximum(distance.min(axis=0), 0.0) ** 2)
+    close = 1 / (1 + np.maximum(distance.min(axis=0), 0.0) ** 2)
+    said_then = (close + close**8) / 2  # A peak on the very days, with wide shoulders.
     told_start, told_end = pool.passages["start"], pool.passages["end"]
     overlaps = (told_start < end) & (told_end > start) & (told_start != 0)
     precision = np.minimum((end - start + 7 * _DAY) / np.maximum(told_end - told_start, 1), 1.0)
     return {"said_then": said_then, "about_then": pool.best((overlaps * precision).max(axis=0))}
 
 
-def _shape(pool: Pool, query: Query) -> Signals:
+def _shape(pool: Pool, query: Query, blend: Floats) -> Signals:
     """Tell a person's news from small talk. All else is at 0, as is a turn with some news in it.
 
-    Among a handful of items the match decides, so these signals fade.
+    A few words match a query fully by chance, and so does one passage of many. Among a handful of
+    items the match decides, so these signals fade.
     """
     shape = dict(zip(SHAPE, pool.items["shape"].T, strict=True))
     trust = 1 - pool.smallness
     from_person = ((pool.items["role"] == USER) & (pool.items["kind"] == TURN)) * trust
-    names = _SOME.take(shape["names"])
+    details = np.add(shape["names"], shape["numbers"], dtype=np.intp)
     signals: Signals = {
         "opens": ~pool.follows * from_person,
-        "substance": _SUBSTANCE.take(shape["size"]) * from_person,
+        "terse": _TERSENESS.take(shape["size"]) * blend * from_person,
+        "lengthy": _LENGTHINESS.take(pool.items["passages"], mode="clip") * trust,
         "asks": shape["asks"] * from_person,
         "personal": (_SOME.take(shape["first_person"]) - 0.6) * from_person,
         "past": (_SOME.take(shape["past"]) - 0.4) * from_person,
-        "specific": (names - 0.2) * from_person,
+        "specific": (_SOME.take(details, mode="clip") - 0.3) * from_person,
     }
     if query.wants == "name":
-        signals["answer_type"] = names * trust
+        signals["answer_type"] = _SOME.take(shape["names"]) * trust
     elif query.wants == "number":
         signals["answer_type"] = _SOME.take(shape["numbers"]) * trust
     elif query.wants == "date":

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from pg_memory_engine.dates import find_periods, zone
-from pg_memory_engine.search.english import FIRST_PERSON, PAST_MARKERS, SECOND_PERSON
+from pg_memory_engine.search.english import FIRST_PERSON, PAST_MARKERS
 from pg_memory_engine.search.terms import fold
 
 
@@ -35,7 +35,7 @@ OTHER_ROLE, USER, ASSISTANT = range(3)
 HOUR = 3600
 
 # Each is a byte: a flag, or a count that stops at 255.
-SHAPE = ("size", "asks", "questions", "first_person", "second_person", "past", "numbers", "names")
+SHAPE = ("size", "asks", "questions", "first_person", "past", "numbers", "names")
 
 _FIELDS = {
     "memory": "q",
@@ -57,7 +57,7 @@ TRAITS = np.dtype(
     [*((name, f"<{code}") for name, code in _FIELDS.items()), ("shape", "B", len(SHAPE))],
     align=True,
 )
-_pack = struct.Struct(f"<{''.join(_FIELDS.values())}{len(SHAPE)}B4x").pack
+_pack = struct.Struct(f"<{''.join(_FIELDS.values())}{len(SHAPE)}B5x").pack
 
 _KINDS = {"turn": TURN, "document": DOCUMENT, "episode": EPISODE, "event": EVENT}
 _ROLES = {"user": USER, "assistant": ASSISTANT}
@@ -119,7 +119,6 @@ def _shape(text: str, tokens: list[str]) -> list[int]:
         text.rstrip().endswith(_QUESTION_MARKS),
         sum(map(text.count, _QUESTION_MARKS)),
         sum(map(FIRST_PERSON.__contains__, words)),
-        sum(map(SECOND_PERSON.__contains__, words)),
         sum(map(PAST_MARKERS.__contains__, words)),
         len(_NUMBER.findall(text)),
         len(_NAME.findall(text)),

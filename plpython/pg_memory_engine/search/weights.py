@@ -11,9 +11,9 @@ from pg_memory_engine.search.postings import Floats
 PLAIN = ("cosine", "recency", "importance")
 CONVERSATIONAL = (
     *("meaning", "words", "overlap", "exact", "fresh_words", "nearby_words"),
-    *("answers", "echoed", "resumes", "burst", "thread", "alone", "crowding"),
+    *("answers", "resumes", "exchange", "around", "thread", "alone", "crowding"),
     *("other_speaker", "assistant", "answer_type", "said_then", "about_then"),
-    *("opens", "substance", "asks", "personal", "past", "specific", "episode"),
+    *("opens", "terse", "lengthy", "asks", "personal", "past", "specific", "episode"),
 )
 SIGNALS = (*PLAIN, *CONVERSATIONAL, "repeat")
 

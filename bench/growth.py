@@ -15,7 +15,7 @@ NEIGHBOURS = 2000
 NEIGHBOUR_TURNS = 30
 HUGE = 1_200_000
 CHURN = 30_000
-CHECKED_QUERIES = 30
+CHECKED_QUERIES = 100
 
 
 def sizes(stand: Stand) -> Iterator[Table]:

@@ -12,12 +12,13 @@ from pg_memory_engine.search.indexing import index_memories
 from pg_memory_engine.search.matching import Match
 from pg_memory_engine.search.pool import Flags, Found, Pool
 from pg_memory_engine.search.postings import Floats, best_by_words
-from pg_memory_engine.search.query import Query, parse_query
+from pg_memory_engine.search.query import Query, parse_query, periods_of
 from pg_memory_engine.search.signals import conversational_signals
-from pg_memory_engine.search.traits import TRAITS, Memory
+from pg_memory_engine.search.traits import HOUR, TRAITS, Memory
 
 SEEDS = 40
 NEIGHBOURS = 2
+HOURS_AFTER = 48
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def examples_of(conversation: Conversation, cache: VectorCache) -> Iterator[Exam
         yield Example(
             evidence=len(question.evidence),
             whole=_candidates(found, query, question, is_evidence),
-            reduced=_candidates(_reduced(found), query, question, is_evidence),
+            reduced=_candidates(_reduced(found, question), query, question, is_evidence),
         )
 
 
@@ -83,11 +84,16 @@ def _candidates(found: Found, query: Query, question: Question, is_evidence: Fla
     return Candidates(signals.T.astype(np.float32), is_evidence[pool.items["memory"] - 1])
 
 
-def _reduced(found: Found) -> Found:
-    """Keep the best passages by meaning and by words, and the turns around them."""
+def _reduced(found: Found, question: Question) -> Found:
+    """Keep the best passages by meaning, by words and by date, and the turns around them."""
     records, cosines = np.frombuffer(found.traits, TRAITS), np.frombuffer(found.cosines, ">f8")
-    by_words = best_by_words(found.postings, found.passages, found.words, SEEDS, None)
-    seeds = records[[*cosines.argsort()[-SEEDS:], *by_words], None]
+    by_meaning = cosines.argsort()[::-1]
+    hours = records["time"][by_meaning] / HOUR
+    best = [*by_meaning[:SEEDS]]
+    best += best_by_words(found.postings, found.passages, found.words, SEEDS, None)
+    for start, end in periods_of(question.text, question.asked_at.timestamp(), "UTC"):
+        best += [*by_meaning[(hours >= start) & (hours < end + HOURS_AFTER)][:SEEDS]]
+    seeds = records[best, None]
     close = abs(records["memory"] - seeds["memory"]) <= NEIGHBOURS
     kept = (close & (records["thread"] == seeds["thread"])).any(axis=0)
     traits = records.view(f"V{TRAITS.itemsize}")[kept].tobytes()

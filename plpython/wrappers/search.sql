@@ -39,6 +39,13 @@ except errors.EngineError as error:
     return words, None
 $$;
 
+CREATE OR REPLACE FUNCTION memory_private.py_periods(
+    question text, moment double precision, timezone text
+) RETURNS TABLE (first_hour bigint, end_hour bigint) LANGUAGE plpython3u STABLE AS $$
+from pg_memory_engine.search import query
+return query.periods_of(question, moment, timezone)
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.py_best_by_words(
     entries bytea [], passages integer, words bigint, wanted integer, among bytea
 ) RETURNS integer [] LANGUAGE plpython3u STABLE AS $$

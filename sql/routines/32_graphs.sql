@@ -1,6 +1,7 @@
 -- HNSW for large namespaces. One index for all would starve the small ones, so each large one gets
 -- a partial index of its own. It is created empty, which takes no build, and the realtime cell
--- then links vectors into it a few at a time. Recall scans the rest by their sign bits.
+-- then links vectors into it a few at a time. Recall scans the rest by their sign bits. The graph
+-- is denser than pgvector's default, whose widest search misses neighbours among a million vectors.
 
 CREATE OR REPLACE FUNCTION memory_private.graph_index(graph_id bigint) RETURNS text
 LANGUAGE sql IMMUTABLE
@@ -40,6 +41,7 @@ BEGIN
             $ddl$ CREATE INDEX %I ON memory_private.passage
             USING hnsw (
                 (embedding::@extschema:vector@.halfvec(%s)) @extschema:vector@.halfvec_ip_ops)
+            WITH (m = 24, ef_construction = 128)
             WHERE graph = %s $ddl$,
             memory_private.graph_index(graph_id), (spec ->> 'width')::integer, graph_id);
         RETURN true;

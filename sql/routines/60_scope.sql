@@ -6,9 +6,12 @@ CREATE OR REPLACE FUNCTION memory_private.meets(
 RETURN (s.session_id IS NULL OR session_id IS NOT DISTINCT FROM s.session_id)
 AND (s.filter IS NULL OR metadata @> s.filter);
 
--- Whether an owner passes session_id and filter. A derived memory does when a source of it does.
+-- Whether an owner passes session_id and filter. A derived memory does when a source of it does,
+-- and a summary also when one of its events does.
 CREATE OR REPLACE FUNCTION memory_private.passes(s memory_private.scope, owner bigint, kind text)
 RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    candidates bigint[] := ARRAY[owner];
 BEGIN
     IF kind = 'document' THEN
         RETURN (
@@ -16,11 +19,13 @@ BEGIN
             FROM memory_private.edition AS e
             WHERE e.namespace = s.namespace AND e.id = owner);
     END IF;
+    IF kind <> 'turn' THEN
+        candidates := candidates || memory_private.sources_of(s.namespace, owner)
+            || ARRAY(SELECT f.id FROM memory_private.fact AS f WHERE f.summary_id = owner);
+    END IF;
     RETURN EXISTS (
-        SELECT FROM unnest(owner || CASE
-                WHEN kind <> 'turn' THEN memory_private.sources_of(s.namespace, owner) END
-            ) AS candidate (id),
-            memory_private.item_at(s.namespace, candidate.id) AS i
+        SELECT
+        FROM unnest(candidates) AS c (id), memory_private.item_at(s.namespace, c.id) AS i
         WHERE memory_private.meets(s, i.session_id, i.metadata));
 END
 $$;
@@ -120,7 +125,10 @@ BEGIN
     END IF;
     IF s.filtered AND coalesce(NOT s.kinds <@ '{turn,document}', true) THEN
         owners := owners || ARRAY(
-            SELECT x.memory_id FROM memory_private.source AS x WHERE x.turn_id = ANY(owners));
+            SELECT x.memory_id FROM memory_private.source AS x WHERE x.turn_id = ANY(owners)
+            UNION ALL
+            SELECT f.summary_id FROM memory_private.fact AS f
+            WHERE f.namespace = s.namespace AND f.id = ANY(owners) AND f.summary_id IS NOT NULL);
     END IF;
     s.owners := owners || editions;
     s.size := coalesce(size, 0) + cardinality(owners);

@@ -83,6 +83,9 @@ BEGIN
 
     read := memory_private.py_read_query(
         query, known.speakers, weights, CASE WHEN query_embedding IS NULL THEN spec END);
+    q.wording := query;
+    q.asked_at := date_part('epoch', coalesce(as_of, clock_timestamp()));
+    q.timezone := memory_private.zone_of(NULL, known.timezone);
     q.model := spec::jsonb -> 'id';
     q.width := spec::jsonb -> 'width';
     q.passages := coalesce(known.passages, 0);
@@ -101,10 +104,8 @@ BEGIN
         pool := memory_private.pool(
             s, q, greatest(40, 2 * wanted), (weighted -> 'recency')::double precision >= 0.1);
         ranked := memory_private.py_rank(
-            query, known.speakers, weights,
-            date_part('epoch', coalesce(as_of, clock_timestamp())),
-            memory_private.zone_of(NULL, known.timezone), q.postings, q.passages, q.words,
-            pool.traits, pool.cosines, pending, wanted);
+            query, known.speakers, weights, q.asked_at, q.timezone, q.postings, q.passages,
+            q.words, pool.traits, pool.cosines, pending, wanted);
         hits := CASE
             WHEN has_facts THEN memory_private.settle(s, q, ranked, ranking <> 'classic')
             ELSE ranked

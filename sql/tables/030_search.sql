@@ -29,6 +29,9 @@ CREATE INDEX passage_owner ON memory_private.passage (owner, memory_id);
 CREATE INDEX passage_thread ON memory_private.passage (thread, valid_from, seq, ordinal)
 WHERE thread IS NOT NULL;
 
+-- All but documents, said in a way that no other query implies: none is to plan on this index.
+CREATE INDEX passage_time ON memory_private.passage (namespace, valid_from) WHERE owner = memory_id;
+
 CREATE INDEX passage_unlinked ON memory_private.passage (namespace, model) INCLUDE (ordinal, bits)
 WHERE graph IS NULL AND bits IS NOT NULL;
 

@@ -120,6 +120,9 @@ CREATE TYPE memory_private.scope AS (
 
 -- A query as the search reads it.
 CREATE TYPE memory_private.question AS (
+    wording text,
+    asked_at double precision,  -- seconds since the epoch
+    timezone text,
     model bigint,
     passages integer,
     words bigint,

@@ -1,6 +1,7 @@
 """Past a few thousand passages recall works from indexes. Vectors here are made up, for speed."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ WIDTH = 384
 AXES = np.random.default_rng(0).standard_normal((12, WIDTH)) / WIDTH**0.5
 QUERY = AXES[0]
 CROWD = 20_000
-LINKED = 2000
+LINKED = 3500
 
 
 def vectors(count, towards, seed):
@@ -61,7 +62,7 @@ def big(server, template):
         db.execute("SET search_path = public, extensions")
         db.execute("SELECT memory.set_ranking('cosine', '{\"cosine\": 1}')")
         load(db, "linked", LINKED)
-        db.execute("SELECT memory.configure('graph_threshold', '1600')")
+        db.execute("SELECT memory.configure('graph_threshold', '3100')")
         scale.finish(db)
         db.execute("SELECT memory.configure('graph_threshold', NULL)")
         load(db, "crowd", CROWD)
@@ -77,7 +78,7 @@ def test_a_crowded_tenant_starves_no_other(big):
 
 def test_k_facts_come_back_when_most_are_retracted(big):
     big.execute(
-        "SELECT count(memory.remember('retracted', 'note ' || n)) FROM generate_series(1, 1600) n"
+        "SELECT count(memory.remember('retracted', 'note ' || n)) FROM generate_series(1, 3100) n"
     )
     embed(big, "retracted")
     big.execute(
@@ -104,6 +105,19 @@ def test_a_filter_never_shortens_the_answer(big, namespace, size):
 @pytest.mark.parametrize("namespace", ["crowd", "linked"])
 def test_a_rare_word_is_found_however_far_its_vector(big, namespace):
     assert recall(big, namespace, "p0x1234", vector=-QUERY)[0].content == "parcel p0x1234"
+
+
+def test_a_turn_is_found_by_its_date_however_far_its_vector(big):
+    with big.transaction(force_rollback=True):
+        big.execute(
+            "SELECT memory.stage('crowd', 'old', 'user', 'I rowed out to the island with Rui.',"
+            " occurred_at => '2021-06-05 18:00Z')"
+        )
+        embed(big, "crowd", towards=-1)
+        big.execute("SELECT memory.set_ranking('dated', '{\"said_then\": 1}')")
+        asked = partial(recall, big, "crowd", "What happened on 5 June 2021?", ranking="dated")
+        assert "island" in asked()[0].content
+        assert asked(filter='{"half": 1}')[0].metadata["half"] == 1
 
 
 @pytest.mark.parametrize("namespace", ["crowd", "linked"])
@@ -155,10 +169,12 @@ def rows_read(node):
         ("crowd", {"filter": '{"rare": true}'}, "item_metadata"),
         ("crowd", {"session_id": "0-7"}, "item_session"),
         ("linked", {}, "passage_graph_"),
+        ("linked", {}, "passage_time"),
     ],
 )
 def test_recall_reads_few_rows_and_all_through_indexes(big, namespace, arguments, index):
-    nodes = list(plan_nodes(big, lambda: recall(big, namespace, "p0x7 parcel", **arguments)))
+    query = "p0x7 parcel in May 2020"
+    nodes = list(plan_nodes(big, lambda: recall(big, namespace, query, **arguments)))
     assert any(node.get("Index Name", "").startswith(index) for node in nodes)
     for node in (node for node in nodes if "Relation Name" in node):
         assert node["Node Type"] != "Seq Scan", node

@@ -4,9 +4,7 @@ from pg_memory_engine.text import word_set
 
 FIRST_PERSON = word_set("i me my mine myself we us our ours ourselves im ive")
 
-STOP_WORDS = (
-    FIRST_PERSON
-    | word_set("""
+STOP_WORDS = FIRST_PERSON | word_set("""
     a an the this that these those some any each both such other
     you your yours yourself yourselves u ur
     he him his himself she her hers herself it its itself they them their theirs themselves
@@ -17,7 +15,6 @@ STOP_WORDS = (
     of in on at to for from by with about into onto over under up down out off through
     during before after between again there here very too just also only
     """)
-)
 
 # They put the question, and are seldom in the answer. Rare in talk, they would count for a lot.
 FRAME_WORDS = word_set("""

@@ -8,7 +8,7 @@ import regex
 from pg_memory_engine.search.english import FIRST_PERSON, FRAME_WORDS, STOP_WORDS
 from pg_memory_engine.search.speakers import Mention, find_mentions
 from pg_memory_engine.search.terms import is_identifier, terms_of, tokens_of
-from pg_memory_engine.search.traits import name_hash
+from pg_memory_engine.search.traits import hours_mentioned, name_hash
 from pg_memory_engine.search.weights import read_weights
 
 MAX_TERMS = 64
@@ -16,6 +16,7 @@ MAX_TERMS = 64
 _END_CHARACTERS = 2000  # A longer query is read at both ends, where the question usually is.
 _MOST_NAMES = 8
 _MOST_KEYWORDS = 3
+_MOST_PERIODS = 4
 
 _WANTS = regex.compile(
     r"\b(?:(?P<date>when|how long|how many (?:day|week|month|year)s"
@@ -63,9 +64,18 @@ def read_query(text: str, speakers: list[str], weights: str) -> tuple[list[str],
 
 def parse_query(text: str, speakers: list[str]) -> Query:
     """Return all that can be told from the query alone."""
-    if len(text) > 2 * _END_CHARACTERS:
-        text = f"{text[:_END_CHARACTERS]} {text[-_END_CHARACTERS:]}"
-    return _parse(text, tuple(speakers or ()))
+    return _parse(_clipped(text), tuple(speakers or ()))
+
+
+def periods_of(text: str, now: float, timezone: str) -> list[tuple[int, int]]:
+    """Return the periods that a query asks about, as hours since the epoch."""
+    return hours_mentioned(_clipped(text), now, timezone)[:_MOST_PERIODS]
+
+
+def _clipped(text: str) -> str:
+    if len(text) <= 2 * _END_CHARACTERS:
+        return text
+    return f"{text[:_END_CHARACTERS]} {text[-_END_CHARACTERS:]}"
 
 
 @lru_cache(maxsize=1)  # Each recall reads its query twice.

@@ -7,23 +7,14 @@ import numpy as np
 from pg_memory_engine.search.matching import Match
 from pg_memory_engine.search.pool import Flags, Pool
 from pg_memory_engine.search.postings import Floats
-from pg_memory_engine.search.query import Query
+from pg_memory_engine.search.query import Query, periods_of
 from pg_memory_engine.search.surroundings import neighbours, words_in_context
-from pg_memory_engine.search.traits import (
-    ASSISTANT,
-    EPISODE,
-    HOUR,
-    SHAPE,
-    TURN,
-    USER,
-    hours_mentioned,
-)
+from pg_memory_engine.search.traits import ASSISTANT, EPISODE, HOUR, SHAPE, TURN, USER
 from pg_memory_engine.search.weights import CONVERSATIONAL
 
 Signals = dict[str, Floats | Flags]
 
 _DAY = 24
-_MOST_PERIODS = 4
 _MOST_EXACT_ROWS = 3
 _COUNTS = np.arange(256.0)
 _SOME = _COUNTS / (_COUNTS + 1)  # One makes most of the difference.
@@ -56,7 +47,7 @@ def conversational_signals(
         **neighbours(pool, blend),
         **_assistant(pool, query, match, blend),
         **_other_speaker(pool, query, strengths),
-        **_dates(pool, hours_mentioned(query.text, now, timezone)),
+        **_dates(pool, match, periods_of(query.text, now, timezone)),
         **_shape(pool, query, blend),
     }
     if query.wants_several:
@@ -112,16 +103,17 @@ def _other_speaker(pool: Pool, query: Query, strengths: Floats) -> Signals:
     return {"other_speaker": other * (1 - names * excuse)}
 
 
-def _dates(pool: Pool, periods: list[tuple[int, int]]) -> Signals:
+def _dates(pool: Pool, match: Match, periods: list[tuple[int, int]]) -> Signals:
     """Compare the query's periods with when each item was said, and with what it mentions."""
     if not periods:
         return {}
-    start, end = np.array(periods[:_MOST_PERIODS]).T[:, :, None]
+    start, end = np.array(periods).T[:, :, None]
     said = pool.items["time"] / HOUR
     # People tell of things after they happen more than before.
     distance = np.maximum((start - said) / (2 * _DAY), (said - end) / (6 * _DAY))
     close = 1 / (1 + np.maximum(distance.min(axis=0), 0.0) ** 2)
-    said_then = (close + close**8) / 2  # A peak on the very days, with wide shoulders.
+    # A peak on the very days, with wide shoulders. The less the words tell, the more the date must.
+    said_then = (close + close**8) * (0.5 + match.lean)
     told_start, told_end = pool.passages["start"], pool.passages["end"]
     overlaps = (told_start < end) & (told_end > start) & (told_start != 0)
     precision = np.minimum((end - start + 7 * _DAY) / np.maximum(told_end - told_start, 1), 1.0)
@@ -131,16 +123,18 @@ def _dates(pool: Pool, periods: list[tuple[int, int]]) -> Signals:
 def _shape(pool: Pool, query: Query, blend: Floats) -> Signals:
     """Tell a person's news from small talk. All else is at 0, as is a turn with some news in it.
 
-    A few words match a query fully by chance, and so does one passage of many. Among a handful of
-    items the match decides, so these signals fade.
+    A turn shorter than the others matches a query more easily by chance, and so does one passage
+    of many. Among a handful of items the match decides, so these signals fade.
     """
     shape = dict(zip(SHAPE, pool.items["shape"].T, strict=True))
     trust = 1 - pool.smallness
     from_person = ((pool.items["role"] == USER) & (pool.items["kind"] == TURN)) * trust
+    terseness = _TERSENESS.take(shape["size"])
+    terseness -= terseness @ from_person / (from_person.sum() or 1.0)
     details = np.add(shape["names"], shape["numbers"], dtype=np.intp)
     signals: Signals = {
         "opens": ~pool.follows * from_person,
-        "terse": _TERSENESS.take(shape["size"]) * blend * from_person,
+        "terse": terseness * blend * from_person,
         "lengthy": _LENGTHINESS.take(pool.items["passages"], mode="clip") * trust,
         "asks": shape["asks"] * from_person,
         "personal": (_SOME.take(shape["first_person"]) - 0.6) * from_person,

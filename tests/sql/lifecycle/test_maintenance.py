@@ -64,6 +64,14 @@ def test_summary_follows_what_happens_to_its_events(ana, db):
     assert (ana.memories("summary"), archived(ana)) == ([], [False, False])
 
 
+def test_a_filter_finds_the_summary_of_a_remembered_event(ana, db):
+    ana.remember("Saw Rome.", kind="event", metadata='{"trip": 1}')
+    let_pass(db, 31)
+    ana.maintain()
+    assert [row.kind for row in ana.recall("Rome", filter='{"trip": 1}')] == ["summary"]
+    assert ana.recall("Rome", filter='{"trip": 2}') == []
+
+
 def test_erased_summary_is_not_written_again(ana, db):
     rome, _ = (ana.remember(f"Saw {town}.", kind="event") for town in ("Rome", "Oslo"))
     let_pass(db, 31)

@@ -1,97 +1,5 @@
--- The pool that the scorer ranks: all of a small scope, or the best of a large one by meaning and
--- by words, each with the turns around it.
-
--- NaN for a passage that has no vector of the query's model: two models are never compared.
-CREATE OR REPLACE FUNCTION memory_private.cosine(
-    model bigint, embedding @extschema:vector@.halfvec, query_model bigint,
-    query @extschema:vector@.halfvec
-) RETURNS double precision LANGUAGE sql IMMUTABLE
-RETURN coalesce(
-    CASE WHEN model = query_model THEN @extschema:vector@.inner_product(embedding, query) END, 'NaN'
-);
-
-CREATE OR REPLACE FUNCTION memory_private.nearest_in_graph(
-    s memory_private.scope, q memory_private.question, wanted integer
-) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-SET enable_sort = off SET "hnsw.iterative_scan" = relaxed_order SET "hnsw.ef_search" = 200 AS $$
-DECLARE
-    graph_id bigint;
-    ordinals integer[];
-BEGIN
-    SELECT g.id INTO graph_id FROM memory_private.graph AS g
-    WHERE g.namespace = s.namespace AND g.model = q.model;
-    IF FOUND THEN
-        -- A larger graph needs a wider search. The SET clause puts the caller's value back.
-        PERFORM set_config('hnsw.ef_search', least(200 + q.passages / 1000, 1000)::text, true);
-        -- A partial index is chosen only for a literal predicate.
-        EXECUTE format($query$
-            SELECT ARRAY(
-                SELECT p.ordinal FROM memory_private.passage AS p
-                WHERE p.graph = %s AND p.namespace = ($1).namespace
-                    AND memory_private.admits_passage($1, p)
-                ORDER BY p.embedding::@extschema:vector@.halfvec(%s)
-                    OPERATOR(@extschema:vector@.<#>) $2
-                LIMIT %s)
-            $query$, graph_id, q.width, wanted)
-        INTO ordinals USING s, q.embedding;
-    END IF;
-    RETURN ordinals;
-END
-$$;
-
--- The nearest passages of a scope by an exact scan, and the ordinals of all that it has.
-CREATE OR REPLACE FUNCTION memory_private.scan(
-    s memory_private.scope, q memory_private.question, wanted integer,
-    OUT nearest integer [], OUT members bytea
-) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    query CONSTANT @extschema:vector@.halfvec := q.embedding;
-    query_model CONSTANT bigint := q.model;
-BEGIN
-    WITH measured AS MATERIALIZED (
-        SELECT p.ordinal, memory_private.cosine(p.model, p.embedding, query_model, query) AS cosine
-        FROM memory_private.scoped(s) AS p
-    )
-    SELECT ARRAY(SELECT m.ordinal FROM measured AS m ORDER BY -m.cosine LIMIT wanted),
-        (SELECT coalesce(string_agg(int4send(m.ordinal), ''), '') FROM measured AS m)
-    INTO nearest, members;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION memory_private.nearest(
-    s memory_private.scope, q memory_private.question, wanted integer
-) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    query CONSTANT @extschema:vector@.halfvec := q.embedding;
-    query_model CONSTANT bigint := q.model;
-    signs CONSTANT bit varying := @extschema:vector@.binary_quantize(query);
-    linked integer[];
-    unlinked integer[];
-    ordinals integer[];
-BEGIN
-    IF query IS NULL THEN
-        RETURN '{}';
-    END IF;
-    linked := memory_private.nearest_in_graph(s, q, wanted);
-    unlinked := ARRAY(
-        SELECT p.ordinal FROM memory_private.passage AS p
-        WHERE p.namespace = s.namespace AND p.model = query_model AND p.graph IS NULL
-            AND p.bits IS NOT NULL
-        ORDER BY @extschema:vector@.hamming_distance(p.bits, signs) LIMIT 8 * wanted);
-    ordinals := CASE WHEN unlinked = '{}' THEN coalesce(linked, '{}') ELSE ARRAY(
-        SELECT p.ordinal FROM memory_private.passage AS p
-        WHERE p.namespace = s.namespace AND p.ordinal = ANY(linked || unlinked)
-            AND memory_private.admits_passage(s, p)
-        ORDER BY -memory_private.cosine(p.model, p.embedding, query_model, query) LIMIT wanted
-    ) END;
-    IF cardinality(ordinals) = wanted
-        OR (linked IS NULL AND cardinality(unlinked) < 8 * wanted) THEN
-        RETURN ordinals;
-    END IF;
-    -- The scope is so narrow that it starved the approximate search.
-    RETURN (memory_private.scan(s, q, wanted)).nearest;
-END
-$$;
+-- The pool that the scorer ranks: all of a small scope, or the best of a large one by meaning, by
+-- words and by date, each with the turns around it.
 
 CREATE OR REPLACE FUNCTION memory_private.best_by_words(
     s memory_private.scope, q memory_private.question, wanted integer
@@ -113,6 +21,31 @@ BEGIN
         depth := depth * 12;
     END LOOP;
     RETURN ordinals || ranked[depth + 1:];
+END
+$$;
+
+-- "What did I do on Friday?" shares little with its answer but the date. People tell of things
+-- afterwards, so a period runs on for two days. A long one narrows little, and is read in part.
+CREATE OR REPLACE FUNCTION memory_private.best_by_date(
+    s memory_private.scope, q memory_private.question, wanted integer
+) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    query CONSTANT @extschema:vector@.halfvec := q.embedding;
+    query_model CONSTANT bigint := q.model;
+BEGIN
+    RETURN ARRAY(
+        SELECT best.ordinal
+        FROM memory_private.py_periods(q.wording, q.asked_at, q.timezone) AS period, LATERAL (
+            SELECT said.ordinal FROM (
+                SELECT p.ordinal, memory_private.cosine(p.model, p.embedding, query_model, query)
+                FROM memory_private.passage AS p
+                WHERE p.namespace = s.namespace AND p.owner = p.memory_id
+                    AND p.valid_from >= to_timestamp(period.first_hour * 3600)
+                    AND p.valid_from < to_timestamp((period.end_hour + 48) * 3600)
+                ORDER BY p.valid_from LIMIT 1000
+            ) AS said
+            ORDER BY -said.cosine LIMIT wanted
+        ) AS best);
 END
 $$;
 
@@ -164,6 +97,7 @@ BEGIN
             ) AS latest
             ORDER BY latest.valid_from DESC LIMIT wanted);
     END IF;
+    seeds := seeds || memory_private.best_by_date(s, q, wanted);
     -- A fact counts as one more passage of the turn that it came from, so that turn comes along.
     seeds := seeds || ARRAY(
         SELECT turn.ordinal
@@ -188,7 +122,7 @@ DECLARE
     query_model CONSTANT bigint := q.model;
     ordinals integer[];
 BEGIN
-    whole := s.size <= greatest(1500, 4 * seeds);
+    whole := s.size <= greatest(3000, 4 * seeds);
     IF whole AND s.owners IS NULL THEN
         -- The common case has a plan of its own, with nothing between the index and the sums.
         SELECT string_agg(p.traits, ''), string_agg(

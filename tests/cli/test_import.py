@@ -276,6 +276,19 @@ def test_bad_records_are_named_and_the_rest_goes_in(db, load):
     assert "1 turn imported (2 already there)" in load("log.jsonl", b"\n".join(good))
 
 
+def test_bad_records_in_a_long_session_leave_the_rest_in_order(db, load):
+    texts = [str(n) for n in range(3500)]
+    records = [message | {"session_id": "s"} for message in chat(*texts)]
+    records[2500]["speaker"] = "\0"  # Refused by the client,
+    records[500]["role"] = "narrator"  # and by the database.
+    del texts[2500], texts[500]
+    printed = load("log.jsonl", lines(records), status=3)
+    assert "3,498 turns imported, 2 skipped." in printed
+    assert "line 501: unknown role" in printed
+    assert "line 2501: invalid speaker" in printed
+    assert [turn.content for turn in Memory(db).history("ana", "s", 4000)] == texts
+
+
 def test_broken_files_say_what_is_wrong(db, load):
     export = json.dumps([{"messages": chat(text)} for text in ("one", "two", "three")], indent=2)
     assert "line 10: not valid JSON" in load("a.json", export.replace('"two"', "two"), status=3)

@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 
 from pg_memory_cli.importing import chatgpt, claude, openai
-from pg_memory_cli.importing.batches import MOST_CHARACTERS, MOST_RECORDS, Batches
+from pg_memory_cli.importing.batches import MOST_CHARACTERS, MOST_RECORDS, EventBatches
 from pg_memory_cli.importing.messages import (
     BadRecord,
     Conversation,
@@ -89,9 +89,7 @@ class Chats:
         self._history = partial(memory.history, namespace)
         self._zone = zone
         self._report = report
-        self._batches: Batches[JsonObject] = Batches(
-            partial(memory.stage_many, namespace), "turn", report, sender
-        )
+        self._batches = EventBatches(connection, memory, namespace, report, sender)
         self._names = SessionNames(connection, namespace, sender)
         self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
         self._run: list[_Turn] = []

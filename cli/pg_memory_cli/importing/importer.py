@@ -169,7 +169,7 @@ def _sender(connection: psycopg.Connection[Any]) -> Iterator[Executor]:
     """A thread that sends batches. Ctrl-C does not reach it, so its statement is cancelled."""
     # The database idles while that thread waits for the GIL: by default 5 ms, many times a batch.
     usual = sys.getswitchinterval()
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.0005)
     with ThreadPoolExecutor(1) as sender:
         try:
             yield sender

@@ -99,6 +99,9 @@ def _describes_noun(before: Words, verb: Word) -> bool:
     """Spot "a class I take on Fridays", also where the parser has not."""
     if not before or not before[-1].tag.startswith(("NN", "DT")):
         return False
+    is_time = before[-1].noun in lexicon.TIME_UNITS | lexicon.SEASONS | lexicon.WEEKDAYS
+    if is_time and first(before) in ("in", "on", "at", "during", "over"):
+        return False  # "In the summer I sail."
     is_determined = any(word.lower in ("a", "an", "the") for word in before[-4:])
     return verb.dep in _EMBEDDED or is_determined
 

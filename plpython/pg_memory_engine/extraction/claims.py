@@ -75,6 +75,8 @@ def literal(clause: Clause, predicate: str, value: str) -> list[Claim]:
 
 def endings(predicates: Iterable[str], words: Words) -> list[Claim]:
     """End each listed thing under every predicate that may hold it."""
+    if first(words) in ("for", "to"):  # One who "left for Acme" has not left Acme.
+        return []
     things = [text_of(item) for item in items(words) if is_informative(item)]
     return [Claim(predicate, thing, ended=True) for predicate in predicates for thing in things]
 

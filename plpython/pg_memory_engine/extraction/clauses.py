@@ -14,7 +14,7 @@ from .verbs import Tense, is_adverb, tense_of, verb_group
 
 _NOW = word_set("now nowadays instead")
 _DENIALS = lexicon.NEGATIONS | {"longer"}
-_BESIDES = word_set("also too side second sometimes occasionally part additionally volunteer")
+_BESIDES = word_set("also side second sometimes occasionally part additionally volunteer")
 _SPARE_TIMES = lexicon.SEASONS | lexicon.WEEKDAYS | word_set("weekend holiday")
 
 
@@ -73,10 +73,11 @@ class Clause:
     @property
     def adds(self) -> bool:
         """Whether it tells of something beside the main one: "also", "at weekends"."""
-        if self.says(_BESIDES) or self.has("as well") or self.has("weekend job"):
+        is_too = first(self.words[-1:]) == "too"
+        if self.says(_BESIDES) or is_too or self.has("as well") or self.has("weekend job"):
             return True
         is_habit = self.tense is Tense.PRESENT and not self.says(
-            word_set("since last now through to")
+            word_set("since last now through to of")
         )
         is_at_times = first(self.sentence[self.end :]) in ("when", "whenever")
         return is_habit and (self.says(_SPARE_TIMES) or is_at_times)

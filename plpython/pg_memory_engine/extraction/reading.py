@@ -105,7 +105,7 @@ def _by_subject(clause: Clause, period: Period | None, said_at: datetime) -> lis
     if who is Who.BELONGING:
         is_group = head(clause.subject.words) in lexicon.GROUPS | {"family", "company"}
         if not is_group:
-            return read_belonging(clause) if is_state else []
+            return read_belonging(clause) if is_state or clause.has("changed to") else []
         found = read_belonging(clause) if is_state else _by_tense(clause, period, said_at)
         return _about_group(clause, found)
     if is_state and (inverted := read_inverted(clause) or read_verdict(clause)):

@@ -53,7 +53,7 @@ _MEMBERSHIPS = lexicon.SCHOOLS | word_set(
     thirty forty fifty sixty kindergarten preschool prison jail 20s 30s 40s 50s 60s 70s orchestra"""
 )
 _ROLES = lexicon.OCCUPATIONS | lexicon.STUDENTS | lexicon.RELATIONS - {"friend"} | _FANS
-_TENURES = word_set("year month decade")
+_TENURES = lexicon.MONTHS | word_set("year month decade")
 _ALSO_AMATEUR = word_set("driver cook planner judge worker baker painter writer photographer")
 _PEOPLES = ("an", "ish", "ese", "ch", "ic", "i", "ist", "ss", "k", "im", "u", "no", "na")
 

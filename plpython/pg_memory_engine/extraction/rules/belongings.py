@@ -4,6 +4,7 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, literal
 from ..clauses import Clause
 from ..lexicon import word_set
+from ..model import base_form
 from ..parsing import Words
 from ..phrases import core, cut, first, has_any, head, items, lowered, text_of, trim
 from ..subjects import OWNERS
@@ -45,7 +46,7 @@ _BUILT = word_set("written hosted deployed powered")
 
 
 def read_belonging(clause: Clause) -> list[Claim]:
-    """Return the claims of a present-tense clause whose subject is "my ..."."""
+    """Return the claims of a clause whose subject is "my ..."."""
     owned = _owned(clause.subject.words)
     is_former = first(owned) == "last" and head(owned) != "name"
     if (
@@ -57,6 +58,8 @@ def read_belonging(clause: Clause) -> list[Claim]:
     value = trim(clause.tail)
     if clause.verb in ("be", "include"):
         return _equated(clause, owned, value)
+    if clause.verb == "change" and first(value) == "to":
+        return _equated(clause, owned, value[1:])
     if clause.verb == "involve" and head(owned) == "job":
         return claim(clause, "job_involves", value)
     if clause.verb == "run" and first(value) == "on":
@@ -152,6 +155,7 @@ def _is_verdict(value: Words) -> bool:
     if last is None or last.lower in lexicon.MOODS or first(value) in ("going", "getting"):
         return True
     is_noun = last.is_capitalised or last.lower in lexicon.OCCUPATIONS
+    is_noun |= last.lower.endswith("ing") and not base_form(last.lower, "adj")
     return last.tag in ("JJ", "JJR", "RB", "VBN") and not is_noun
 
 

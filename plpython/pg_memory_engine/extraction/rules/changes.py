@@ -100,7 +100,7 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "give": switching.give,
         "quit": switching.give_up,
         "drop ditch abandon cancel uninstall decommission remove": switching.drop,
-        "deprecate delete sunset dump": switching.drop,
+        "deprecate delete sunset": switching.drop,
         "rip phase cut shut": switching.phase_out,
         "switch migrate change transition upgrade convert": switching.switch,
         "replace swap trade": switching.swap,

@@ -76,6 +76,7 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
     if head(goal) in _SETTLEMENTS:
         goal = after(goal, {"called", "named"}) or goal
     found = endings(RESIDENCE, origin)
+    found += endings(["lives_with"], [word for word in origin if word.noun in lexicon.RELATIONS])
     is_known = is_large_place(goal) if may_be_place(origin) else is_known_place(goal)
     if is_known or (may_be_place(goal) and _is_house_move(clause)):
         return found + settle(clause, goal, moved=True)

@@ -96,7 +96,7 @@ def is_person(name: Words) -> bool:
     """Tell "Priya" and "Dr. Okafor" from "Siemens" and "Martin Engineering"."""
     if first(name) in _TITLES:
         return True
-    is_bare = len(name) <= 2 and all(word.tag != "POS" for word in name)
+    is_bare = len(core(name)) <= 2 and all(word.tag != "POS" for word in name)
     return (
         is_bare and not has_any(name, _FIRMS | lexicon.LARGE_FIRMS) and is_given_name(first(name))
     )
@@ -108,7 +108,9 @@ def is_firm(clause: Clause, name: Words) -> bool:
         return False
     is_named = has_capital(core(name)) or not clause.is_cased
     is_evident = has_any(core(name)[-1:], _FIRMS | lexicon.LARGE_FIRMS) and first(name) != "the"
-    return is_named and (is_evident or has_any(clause.sentence, OF_WORK | {"day"}))
+    return is_named and (
+        is_evident or has_any(clause.sentence, OF_WORK - {"work"}) or clause.has("first day")
+    )
 
 
 def roles(clause: Clause, words: Words) -> list[Claim]:
@@ -117,7 +119,8 @@ def roles(clause: Clause, words: Words) -> list[Claim]:
     found = claim_each(clause, "works_as", words[:-1] if is_post else words)
     if clause.ended:
         return found + endings(["is"], words)
-    return end_all("works_as") + found if found and clause.marks_change else found
+    is_change = clause.marks_change and not has_any(words, lexicon.GROUPS - {"team"})
+    return end_all("works_as") + found if found and is_change else found
 
 
 def hired(clause: Clause, tail: Words) -> list[Claim]:
@@ -136,12 +139,14 @@ def hired(clause: Clause, tail: Words) -> list[Claim]:
 
 def join(clause: Clause, tail: Words) -> list[Claim]:
     """People join far more than firms, so an employer needs a sign of being one."""
-    name, role = trim(cut(tail, {"as", "and", "that"})[0]), after(tail, ["as"])
+    name, role = trim(cut(tail, {"as", "and", "that", "to"})[0]), after(tail, ["as"])
     is_club = has_any(core(name), lexicon.GROUPS | _NOT_FIRMS)
     if not name or has_any(core(name), lexicon.OCCASIONS | lexicon.RELATIONS):
         return []
     is_named = has_capital(core(name)) or name[0].tag not in ("DT", "PRP$", "PRP")
-    if head(role) in lexicon.OCCUPATIONS and not has_any(role, {"volunteer", "guest"}):
+    if head(role) in lexicon.OCCUPATIONS | {"head", "vp", "chief"} and not has_any(
+        role, {"volunteer", "guest"}
+    ):
         employs = (is_named and head(name) not in lexicon.GROUPS) or head(name) in _FIRMS
         return roles(clause, role) + (employer(clause, name, is_new=True) if employs else [])
     is_bare_name = all(word.is_capitalised or word.is_mark for word in name)

@@ -119,7 +119,7 @@ def roles(clause: Clause, words: Words) -> list[Claim]:
     found = claim_each(clause, "works_as", words[:-1] if is_post else words)
     if clause.ended:
         return found + endings(["is"], words)
-    is_change = clause.marks_change and not has_any(words, lexicon.GROUPS - {"team"})
+    is_change = clause.marks_change and not clause.says(lexicon.GROUPS - {"team"})
     return end_all("works_as") + found if found and is_change else found
 
 

@@ -45,8 +45,10 @@ END
 $$;
 
 -- Whether an event was stored just now. A repeat that differs from its original is an error.
+-- Planned on a table of one row, a plain look-up may read the whole namespace by the primary key.
+-- Asking for an order, with no sort allowed, leaves it one index.
 CREATE OR REPLACE FUNCTION memory_private.is_new(event memory.staging) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_sort = off AS $$
 DECLARE
     stored_id bigint;
     differing text;
@@ -59,7 +61,9 @@ BEGIN
         CASE WHEN i.content <> event.content THEN 'content' END)
     INTO stored_id, differing
     FROM memory_private.item AS i
-    WHERE i.namespace = event.namespace AND i.event_id = event.event_id AND i.state <> 'erased';
+    WHERE i.namespace = event.namespace AND i.state <> 'erased'
+        AND i.event_id BETWEEN event.event_id AND event.event_id
+    ORDER BY i.event_id;
     IF differing <> '' THEN
         RAISE unique_violation USING
             MESSAGE = format('event %s was already staged with another %s',

@@ -3,7 +3,8 @@
 -- after a minute's pause was not overtaken: the count has started again.
 CREATE OR REPLACE FUNCTION memory_private.last_turn_ids(
     tenant text, session text, reader text, most integer
-) RETURNS bigint [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+) RETURNS bigint [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+SET enable_sort = off AS $$
 DECLARE
     turn record;
     later_seq bigint;

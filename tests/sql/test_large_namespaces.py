@@ -8,6 +8,7 @@ import pytest
 
 from bench import scale
 from tests import cluster
+from tests.support.plans import plan_nodes, rows_read
 
 WIDTH = 384
 AXES = np.random.default_rng(0).standard_normal((12, WIDTH)) / WIDTH**0.5
@@ -132,33 +133,6 @@ def test_the_nearest_neighbours_are_found(big, namespace):
         rows = recall(big, namespace, vector=vector, ranking="cosine")
         found += len(wanted & {row.id for row in rows})
     assert found >= 28
-
-
-def plan_nodes(db, call):
-    """Every plan node that ran during a call, inside functions too."""
-    plans = []
-
-    def keep(notice):
-        plans.append(json.loads(notice.message_primary.partition("plan:")[2])["Plan"])
-
-    db.add_notice_handler(keep)
-    with db.transaction(force_rollback=True):
-        db.execute("LOAD 'auto_explain'")
-        for setting in ["nested_statements = on", "analyze = on", "timing = off", "format = json"]:
-            db.execute(f"SET LOCAL auto_explain.log_{setting}")
-        db.execute("SET LOCAL auto_explain.log_level = notice")
-        db.execute("SET LOCAL auto_explain.log_min_duration = 0")
-        call()
-    db.remove_notice_handler(keep)
-    while plans:
-        node = plans.pop()
-        plans += node.get("Plans", [])
-        if node["Actual Loops"]:
-            yield node
-
-
-def rows_read(node):
-    return (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
 
 
 @pytest.mark.parametrize(

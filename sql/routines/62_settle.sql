@@ -214,6 +214,22 @@ BEGIN
 END
 $$;
 
+-- Most answers have no row that is outdated or that came from another, and are left as they are.
+CREATE OR REPLACE FUNCTION memory_private.is_settled(
+    s memory_private.scope, ranked memory_private.hit []
+) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ids CONSTANT bigint[] := ARRAY(SELECT h.id FROM unnest(ranked) AS h);
+BEGIN
+    RETURN NOT EXISTS (
+        SELECT FROM memory_private.statement AS said
+        WHERE said.turn_id = ANY(ids) AND said.fact_id = ANY(ids)
+        UNION ALL
+        SELECT FROM unnest(ids) AS hit (id), memory_private.item_at(s.namespace, hit.id) AS i,
+            memory_private.outdated_by(s.namespace, i.id, i.kind, s.agent, s.moment));
+END
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.settle(
     s memory_private.scope, q memory_private.question, ranked memory_private.hit [], reorder boolean
 ) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE
@@ -222,7 +238,11 @@ DECLARE
     lift CONSTANT double precision := 0.001;
     longest_chain CONSTANT integer := 8;
 BEGIN
-    IF s.agent <> 'shared' THEN
+    IF s.agent = 'shared' THEN
+        IF memory_private.is_settled(s, ranked) THEN
+            RETURN ranked;
+        END IF;
+    ELSE
         -- A fact that is hidden from this agent may have been standing in for its turn.
         ranked := ARRAY(
             SELECT CASE WHEN seen.as_is THEN h

@@ -22,8 +22,7 @@ def throughput(stand: Stand) -> Iterator[Table]:
     stand.embed()
     tenth = stand.turns[: len(stand.turns) // 10]
     rows = [
-        ["`stage_many`, batches of 1,000, events/s", _stage_many(stand, shim=False), "20,000"],
-        ["the same through the shim", _stage_many(stand, shim=True), ""],
+        ["`stage_many`, batches of 1,000, events/s", _stage_many(stand), "20,000"],
         ["realtime cell, one worker, turns/s", _realtime(stand, 1), ""],
         ["realtime cell, two workers, turns/s", _realtime(stand, 2), "near double"],
     ]
@@ -37,19 +36,15 @@ def throughput(stand: Stand) -> Iterator[Table]:
     yield Table("throughput", ["", "measured", "target"], rows)
 
 
-def _stage_many(stand: Stand, shim: bool) -> float:
+def _stage_many(stand: Stand) -> float:
     events = [
         turn | {"session_id": f"{copy} {turn['session_id']}"}
         for copy in range(10)
         for turn in stand.turns
     ]
-    batches = [events[at : at + 1000] for at in range(0, len(events), 1000)]
-    if shim:
-        took = seconds(lambda: [stand.memory.stage_many("bulk", batch) for batch in batches])
-    else:
-        texts = list(map(json.dumps, batches))
-        query = "SELECT memory.stage_many('bulk', %s)"
-        took = seconds(lambda: [stand.value(query, text) for text in texts])
+    batches = [json.dumps(events[at : at + 1000]) for at in range(0, len(events), 1000)]
+    query = "SELECT memory.stage_many('bulk', %s)"
+    took = seconds(lambda: [stand.value(query, batch) for batch in batches])
     stand.forget("bulk")
     stand.vacuum()
     return len(events) / took

@@ -44,16 +44,16 @@ def statement_keys(
     "Postgres" for "Postgres 14".
     """
     if object is None:
-        object_key = head_key = _bounded(" ".join(_words(content)) or content)
+        object_key = head_key = bounded(" ".join(_words(content)) or content)
         entity = ""
     else:
         words = _phrase(object)
         stems = _STEMMER.stemWords(words)
         core = _core_length(words)
-        object_key = _bounded(" ".join(stems) or object.strip())
+        object_key = bounded(" ".join(stems) or object.strip())
         is_versioned = core > 1 and _VERSION.fullmatch(words[core - 1])
-        head_key = _bounded(stems[core - (2 if is_versioned else 1)]) if words else object_key
-        entity = _bounded(" ".join(_entity_words(words, core)))
+        head_key = bounded(stems[core - (2 if is_versioned else 1)]) if words else object_key
+        entity = bounded(" ".join(_entity_words(words, core)))
     return {
         "subject_key": entity_key(subject or ""),
         "predicate_key": _predicate_key(predicate or ""),
@@ -65,12 +65,12 @@ def statement_keys(
 
 def entity_key(name: str) -> str:
     """Return one key for the spellings of a name: "the Köln office", "koln office"."""
-    return _bounded(" ".join(_phrase(name)) or name.strip())
+    return bounded(" ".join(_phrase(name)) or name.strip())
 
 
 def _predicate_key(predicate: str) -> str:
     words = _words(_CAMEL_HUMP.sub(" ", predicate))
-    return _bounded("_".join("favourite" if word == "favorite" else word for word in words))
+    return bounded("_".join("favourite" if word == "favorite" else word for word in words))
 
 
 def _words(text: str) -> list[str]:
@@ -100,7 +100,8 @@ def _entity_words(words: list[str], core: int) -> list[str]:
     return words if following[:1] == ["of"] else words[:core]
 
 
-def _bounded(key: str) -> str:
+def bounded(key: str) -> str:
+    """Return a key that is short enough to index."""
     encoded = key.encode(errors="replace")
     if len(encoded) <= MAX_KEY_BYTES:
         return key

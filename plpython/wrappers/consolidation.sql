@@ -30,6 +30,13 @@ from pg_memory_engine import keys
 return json.dumps(keys.statement_keys(subject, predicate, object, content))
 $$;
 
+CREATE OR REPLACE FUNCTION memory_private.py_readings(predicate text, object text, object_key text)
+RETURNS jsonb LANGUAGE plpython3u IMMUTABLE STRICT AS $$
+import json
+from pg_memory_engine import readings
+return json.dumps(readings.readings_of(predicate, object, object_key))
+$$;
+
 CREATE OR REPLACE FUNCTION memory_private.py_entity_key(name text)
 RETURNS text LANGUAGE plpython3u IMMUTABLE STRICT AS $$
 from pg_memory_engine import keys

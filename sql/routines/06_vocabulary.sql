@@ -23,15 +23,12 @@ BEGIN ATOMIC
         ('weight', true, '{has_weight}', 'Body weight'),
         (
             'lives_in', true,
-            '{resides_in,based_in,is_based_in,moved_to,relocated_to,lives_in_city,current_city}',
-            'The town of the main home; not a trip or a kind of dwelling'
+            '{resides_in,based_in,is_based_in,moved_to,relocated_to,lives_in_city,current_city,
+            lives_in_region,lives_in_state,lives_in_province,lives_in_country,
+            country_of_residence}',
+            'The town, state or country of the main home; not a trip or a kind of dwelling'
         ),
-        (
-            'lives_in_region', true, '{lives_in_state,lives_in_province}',
-            'The state, province or county of the main home'
-        ),
-        ('lives_in_area', false, '{}', 'A continent or informal area that the main home is in'),
-        ('lives_in_country', true, '{country_of_residence}', 'The country of the main home'),
+        ('lives_in_area', false, '{}', 'A neighbourhood or informal area that the main home is in'),
         (
             'home', false, '{dwelling,housing}',
             'What or where the home is, other than its town: a flat, by the sea'

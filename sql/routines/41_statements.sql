@@ -24,7 +24,12 @@ BEGIN
     said.importance := coalesce(said.importance, memory_private.default_importance(said.kind));
     said.metadata := coalesce(said.metadata, '{}');
     said.extractor := extractor;
-    RETURN memory_private.placed(said);
+    said := memory_private.placed(said);
+    IF said.single_valued AND said.object_key <> '' THEN
+        said := jsonb_populate_record(
+            said, memory_private.py_readings(said.predicate, said.object, said.object_key));
+    END IF;
+    RETURN said;
 END
 $$;
 

@@ -1,6 +1,38 @@
 -- What held when, as a pure function of a slot's statements in the order in which they were said.
 -- So the order of arrival cannot matter, and leaving statements out answers "what did we know".
 
+-- Whether two values can both be true, by any of their readings. A name is read as an array of
+-- words, and fits a name that has them all. A place is read as an object that says where it lies,
+-- and fits a place that differs in no part that both have.
+--
+-- One does not move to where one is, so a move is not explained away by a doubtful reading of the
+-- old place, nor by a namesake of the new one that merely lies in the same country.
+CREATE OR REPLACE FUNCTION memory_private.readings_fit(newer jsonb, older jsonb, is_move boolean)
+RETURNS boolean LANGUAGE sql IMMUTABLE STRICT
+RETURN EXISTS (
+    SELECT FROM jsonb_array_elements(newer) AS n (said), jsonb_array_elements(older) AS o (held)
+    WHERE CASE
+        WHEN jsonb_typeof(n.said) <> 'object' OR jsonb_typeof(o.held) <> 'object'
+            THEN n.said @> o.held OR o.held @> n.said
+        WHEN is_move AND o.held ? 'doubt' THEN FALSE
+        WHEN is_move AND n.said ->> 'doubt' = 'namesake' AND NOT o.held ? 'state' THEN FALSE
+        ELSE (n.said || o.held) - 'doubt' = (o.held || n.said) - 'doubt'
+    END
+);
+
+-- Whether leaving one thing is leaving another: Colorado and Denver, but not Denver and Colorado.
+-- Only the likeliest reading of what held counts, so that leaving Texas does not end Paris.
+CREATE OR REPLACE FUNCTION memory_private.readings_cover(ended jsonb, held jsonb)
+RETURNS boolean LANGUAGE sql IMMUTABLE STRICT
+RETURN CASE jsonb_typeof(ended -> 0)
+    WHEN 'object'
+        THEN EXISTS (
+            SELECT FROM jsonb_array_elements(ended) AS e (place)
+            WHERE (held -> 0) @> (e.place - 'doubt')
+        )
+    ELSE memory_private.readings_fit(ended, held, FALSE)
+END;
+
 CREATE OR REPLACE FUNCTION memory_private.contradicts(
     said memory_private.statement, held memory_private.holding
 ) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -11,7 +43,14 @@ RETURN CASE
     WHEN held.negated
         THEN
             said.effect = 'states' AND NOT said.negated
-            AND held.object_key IN (said.object_key, said.head_key)
+            AND (
+                held.object_key IN (said.object_key, said.head_key)
+                OR memory_private.readings_cover(held.readings, said.readings) IS TRUE
+            )
+    WHEN
+        (said.effect = 'ends' OR said.negated)
+        AND memory_private.readings_cover(said.readings, held.readings)
+        THEN TRUE
     WHEN said.effect = 'ends'
         THEN
             said.object_key = '' OR said.head_key = held.object_key
@@ -21,6 +60,9 @@ RETURN CASE
     ELSE
         said.single_valued AND said.object_key <> held.object_key
         AND coalesce(said.turn_id, said.id) <> held.last_source
+        AND memory_private.readings_fit(
+            said.readings, held.readings, said.predicate_key IN ('moved_to', 'relocated_to')
+        ) IS NOT TRUE
 END;
 
 CREATE OR REPLACE FUNCTION memory_private.as_holding(
@@ -28,7 +70,7 @@ CREATE OR REPLACE FUNCTION memory_private.as_holding(
 ) RETURNS memory_private.holding LANGUAGE sql IMMUTABLE
 RETURN row(
     founder, coalesce(said.turn_id, said.id), said.said_at, earliest, said.negated,
-    said.object_key, said.head_key
+    said.object_key, said.head_key, said.readings
 )::memory_private.holding;
 
 CREATE OR REPLACE FUNCTION memory_private.slot_statements(

@@ -101,7 +101,8 @@ BEGIN
     -- It outlives the first statement, so it keeps no more of that than places it in the slot.
     said := jsonb_populate_record(said, '{
         "turn_id": null, "event_id": null, "seq": null, "fact_id": null, "borrowed_from": null,
-        "subject": null, "object": null, "support_span": null, "entity_key": ""}');
+        "subject": null, "object": null, "support_span": null, "entity_key": "",
+        "readings": null}');
     PERFORM memory_private.revise_statements(tenant, NULL, ARRAY[said]);
     RETURN true;
 END

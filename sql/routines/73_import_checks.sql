@@ -58,6 +58,10 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = 'confidence and importance must be between 0 and 1';
     END IF;
+    IF said.readings IS NOT NULL THEN
+        PERFORM memory_private.bounded(
+            'readings', memory_private.array_in(entry, 'readings')::text, 65536);
+    END IF;
     IF said.event_id IS NOT NULL THEN
         turn := memory_private.named_turn(tenant, said.event_id);
     END IF;

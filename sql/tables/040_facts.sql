@@ -29,6 +29,7 @@ CREATE TABLE memory_private.statement (
     object_key text COLLATE "C" NOT NULL,
     head_key text COLLATE "C" NOT NULL,
     entity_key text COLLATE "C" NOT NULL,
+    readings jsonb,  -- what a place or a name may stand for
     content text NOT NULL,  -- for a retraction, its reason
     support_span text,
     confidence double precision NOT NULL,
@@ -55,7 +56,8 @@ CREATE TYPE memory_private.holding AS (
     earliest timestamptz,  -- no date in the words moves its start back past this
     negated boolean,
     object_key text,
-    head_key text
+    head_key text,
+    readings jsonb
 );
 
 -- One stretch of time in which a value held.

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from pg_memory_engine.errors import Unavailable
-from pg_memory_engine.extraction import gazetteer, model
+from pg_memory_engine.extraction import gazetteer, given_names, model
 from pg_memory_engine.extraction.api import MAX_STATEMENTS_PER_TURN, extract
 from tests import fact_cases
 
@@ -97,10 +97,10 @@ def test_each_fact_is_filed_under_whom_it_is_about(content, expected):
         ("I just read Dune.", ["User just read Dune."]),
         ("I read a book a week.", ["User reads a book a week."]),
         ("Spiders scare me.", ["User fears Spiders."]),
-        ("I live in Brooklyn.", ["User lives in or near New York.", "User lives in Brooklyn."]),
+        ("I live in Brooklyn.", ["User lives in Brooklyn."]),
         (
             "My parents live in Salem, Oregon.",
-            ["User's parents live in Salem.", "User's parents live in Oregon."],
+            ["User's parents live in Salem, Oregon."],
         ),
         ("I visited Rome yesterday.", ["User visited Rome yesterday (2025-03-11)."]),
     ],
@@ -114,12 +114,14 @@ def test_content_reads_without_the_conversation(content, expected):
     [
         ("Köln", "lives_in"),
         ("Quillfen", "lives_in"),
-        ("ontario", "lives_in_region"),
-        ("the UK", "lives_in_country"),
-        ("the Midwest", "lives_in_area"),
+        ("ontario", "lives_in"),
+        ("the UK", "lives_in"),
+        ("the Midwest", "lives_in"),
+        ("the east coast", "lives_in_area"),
+        ("Lantern Hill", "lives_in_area"),
     ],
 )
-def test_a_home_is_filed_by_the_size_of_its_place(place, predicate):
+def test_a_home_is_filed_as_an_area_where_it_cannot_be_located(place, predicate):
     assert triples(f"I live in {place}.") == [("user", predicate, place)]
 
 
@@ -133,8 +135,10 @@ def test_a_taste_in_answers_is_a_preference(content):
     assert [each["kind"] for each in statements(content)] == ["preference"]
 
 
-def test_the_gazetteer_is_not_read_for_a_turn_without_places_or_bosses(monkeypatch):
+def test_no_list_of_names_is_read_for_a_turn_without_places_or_bosses(monkeypatch):
     monkeypatch.setattr(gazetteer, "_key", None)
+    monkeypatch.setattr(given_names, "_given_names", None)
+    gazetteer.places_named.cache_clear()
     assert triples("I keep bees and we use Redis.")
 
 

@@ -204,6 +204,7 @@ def test_records_are_checked_and_stay_in_their_namespace(db, memory):
         (turn | {"event_id": "e", "recorded_at": "infinity"}, InvalidArgument, "recorded_at"),
         (statement | {"confidence": 7}, InvalidArgument, "between 0 and 1"),
         (statement | {"head_key": "k" * 999}, LimitExceeded, "head_key"),
+        (statement | {"readings": ["k" * 99_999]}, LimitExceeded, "readings"),
         (statement | {"event_id": None, "content": None}, InvalidArgument, "content"),
         (statement | {"event_id": event}, InvalidArgument, "has not been imported"),
         ({"type": "grant"}, InvalidArgument, "unknown record type"),

@@ -14,6 +14,7 @@ from ..dates import Period, said_at
 from ..keys import entity_key
 from .claims import Claim
 from .clauses import Clause, find_clauses
+from .gazetteer import locate
 from .mentions import find_names
 from .parsing import Words, parse
 from .reading import read_clause
@@ -24,7 +25,7 @@ from .wording import with_date, word_claim
 MAX_STATEMENTS_PER_TURN = 200
 
 _TASTES = ("likes", "prefers", "favourite_")
-_REPLACED_BY_A_MOVE = ("lives_in", "lives_in_region", "works_at")
+_REPLACED_BY_A_MOVE = ("lives_in", "moved_to", "works_at")
 
 Row = dict[str, Any]
 
@@ -64,18 +65,22 @@ def _statements(turn: Row, spans: list[str], parsed: list[Words]) -> Iterator[tu
                     {
                         "kind": _kind(claim),
                         "subject": speaker if claim.of_speaker else clause.subject.name,
-                        "predicate": claim.predicate,
+                        "predicate": _predicate(claim),
                         "object": claim.object,
                         "content": with_date(content, period)
                         if period and claim.is_event
                         else content,
                         "support_span": span,
-                        "confidence": _confidence(claim, clause),
+                        "confidence": _confidence(clause),
                         "negated": claim.negated,
                         "ended": claim.ended,
                         "dated_at": _dated_at(claim, clause, period, now),
                     },
                 )
+
+
+def _predicate(claim: Claim) -> str:
+    return "moved_to" if claim.is_move and claim.predicate == "lives_in" else claim.predicate
 
 
 def _kind(claim: Claim) -> str:
@@ -84,9 +89,9 @@ def _kind(claim: Claim) -> str:
     return "preference" if claim.predicate.startswith(_TASTES) else "fact"
 
 
-def _confidence(claim: Claim, clause: Clause) -> float:
+def _confidence(clause: Clause) -> float:
     """A rank and not a probability: said outright, inferred from an event, or hedged."""
-    if clause.hedged or claim.is_implied:
+    if clause.hedged:
         return 0.6
     return 0.9 if clause.tense is Tense.PRESENT else 0.8
 
@@ -116,7 +121,12 @@ def _settled(statements: list[tuple[Clause, Row]]) -> list[Row]:
 
 
 def _slot(statement: Row) -> tuple[object, ...]:
-    return tuple(statement[name] for name in ("subject", "predicate", "negated", "ended"))
+    """A town and its country are both kept, whichever comes last."""
+    topic = statement["predicate"]
+    if topic in ("lives_in", "moved_to"):
+        places = locate(statement["object"])
+        topic = ("lives_in", not places or "town" in places[0].parts)
+    return topic, *(statement[name] for name in ("subject", "negated", "ended"))
 
 
 def _is_move(statement: Row) -> bool:

@@ -21,8 +21,8 @@ class Claim:
     ended: bool = False
     is_event: bool = False
     of_speaker: bool = False
-    # Whether it follows from what was said, and is not in its words.
-    is_implied: bool = False
+    # Whether its place is said to be a new one.
+    is_move: bool = False
     # The object's place in the sentence, where it is one run of words.
     words: Words = field(default_factory=list, compare=False)
 

@@ -134,7 +134,7 @@ def _about_group(clause: Clause, found: list[Claim]) -> list[Claim]:
         if each.predicate in _WHEREABOUTS | {"home"}
         else each
         for each in found
-        if not each.is_implied and not (each.ended and each.predicate in _WHEREABOUTS)
+        if not (each.ended and each.predicate in _WHEREABOUTS)
     ]
 
 

@@ -32,7 +32,7 @@ _VERB_PHRASES = {
     "marital_status": "is",
     **dict.fromkeys(["partner", "partner_is"], "is with"),
     "home": "lives",
-    **dict.fromkeys(["lives_in_country", "lives_in_region", "lives_in_area"], "lives in"),
+    "lives_in_area": "lives in",
     "workplace": "works at",
     "works_under": "works for",
     "allergic_to": "is allergic to",
@@ -81,8 +81,6 @@ def _from_triple(claim: Claim, subject: str) -> str:
     if _is_plural(subject):
         opening, space, rest = verb.partition(" ")
         verb = _PLURAL.get(opening, opening.removesuffix("s")) + space + rest
-    if claim.is_implied and claim.predicate == "lives_in":
-        verb += " or near"
     if claim.predicate.startswith(("current_", "favourite_")):
         subject, verb = f"{subject}'s", f"{verb} is"
     value = " ".join(_PRONOUNS.get(word, word) for word in claim.object.split())
@@ -106,7 +104,7 @@ def with_date(sentence: str, period: Period) -> str:
 def _is_aside(claim: Claim, clause: Clause) -> bool:
     """Tell whether a claim was only implied by its clause, as that of "my dog Rex" is."""
     is_before = bool(claim.words) and claim.words[0].at < clause.subject.words[0].at
-    return is_before or claim.is_implied or (claim.of_speaker and claim.predicate == "has")
+    return is_before or (claim.of_speaker and claim.predicate == "has")
 
 
 def _retold(clause: Clause, tail: Words, speaker: str) -> str:

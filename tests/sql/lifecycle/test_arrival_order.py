@@ -11,6 +11,7 @@ SENTENCES = [
     "I live in Porto.",
     "I moved to Graz last week.",
     "I moved to Oslo yesterday.",
+    "I live in Austria.",
     "We use Redis.",
     "We migrated off Redis two days ago.",
     "I have a dog.",
@@ -25,7 +26,7 @@ SENTENCES = [
 def clause(rng):
     predicate, values = rng.choice(
         [
-            ("lives_in", ["Porto", "Graz", "Oslo"]),
+            ("lives_in", ["Porto", "Oporto", "Portugal", "Graz", "Austria"]),
             ("has", ["a bike", "a red bike", "a blue bike", "a dog"]),
         ]
     )

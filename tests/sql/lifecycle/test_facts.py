@@ -297,3 +297,29 @@ def test_episode_that_repeats_a_retracted_fact_is_superseded(ana):
     rows = ana.recall("Porto", kinds=["episode", "fact"])
     assert rows[0].content == "User lives in Graz."
     assert [row.event_ids for row in rows if row.superseded] == [[old]]
+
+
+@pytest.mark.parametrize(
+    ("predicate", "values", "held"),
+    [
+        ("lives_in", ["NYC", "New York City"], ["NYC"]),
+        ("based_in", ["Colorado", "Denver", "Boulder, CO"], ["Boulder, CO", "Colorado"]),
+        ("lives_in", ["Denver", "Colorado", "Germany"], ["Germany"]),
+        ("lives_in", ["Paris", "Texas"], ["Paris", "Texas"]),
+        ("moved_to", ["Paris", "Texas"], ["Texas"]),
+        ("lives_in", ["Quillfen", "Marrowby"], ["Marrowby"]),
+        ("employer", ["Acme", "Acme Labs", "Acme Freight"], ["Acme", "Acme Freight"]),
+        ("current_status", ["approved", "not approved"], ["not approved"]),
+    ],
+)
+def test_values_that_can_both_be_true_stand_together(ana, predicate, values, held):
+    for number, value in enumerate(values):
+        ana.state(predicate, value, day(number))
+    assert ana.held() == held
+
+
+def test_retracting_a_place_retracts_it_under_all_its_names(ana):
+    fact = ana.state("lives_in", "Lisboa", day(0))
+    assert ana.state("lives_in", "Lisbon, Portugal", day(1)) == fact
+    ana.retract(fact)
+    assert ana.held() == []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings, literal
 from ..clauses import Clause
-from ..gazetteer import is_given_name
+from ..given_names import is_given_name
 from ..lexicon import word_set
 from ..model import base_form, is_english
 from ..parsing import Words

@@ -1,21 +1,24 @@
 """Where somebody lives."""
 
+from dataclasses import replace
+
 from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
-from ..gazetteer import Level
 from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, head, lowered, text_of, trim
-from ..place_names import is_known_place, is_large_place, may_be_place, places_in
+from ..place_names import (
+    is_famous_place,
+    is_known_place,
+    is_part_of_town,
+    is_surely_place,
+    is_vague_area,
+    may_be_place,
+    place_name,
+)
 
-_PREDICATES = {
-    Level.TOWN: "lives_in",
-    Level.REGION: "lives_in_region",
-    Level.COUNTRY: "lives_in_country",
-    Level.AREA: "lives_in_area",
-}
-RESIDENCE = tuple(_PREDICATES.values())
+RESIDENCE = ("lives_in", "lives_in_area")
 
 _WHERE = word_set("in on at near by outside close next off above across with alone abroad from")
 _DIRECTIONS = word_set(
@@ -50,20 +53,16 @@ def residence(clause: Clause, tail: Words) -> list[Claim]:
 
 
 def settle(clause: Clause, words: Words, *, moved: bool) -> list[Claim]:
-    """File a place. A country or a state does not contradict a town, unless one has moved."""
+    """File a place. The reconciler compares those that can be located, and a move ends the rest."""
     if clause.adds and clause.verb not in ("move", "relocate"):
         return claim(clause, "also_lives_in", words)
-    named = places_in(words)
-    stated = [
-        each for place, name in named for each in claim(clause, _PREDICATES[place.level], name)
-    ]
-    if not clause.affirmed or not stated:
-        return stated[:1]
-    # A district restates its city. Said in one breath, the two do not contradict each other.
-    city = named[0][0].city if len(named) == 1 else ""
-    implied = [Claim("lives_in", city, is_implied=True)] if city else []
-    outdated = set(RESIDENCE) - {each.predicate for each in stated} if moved else ()
-    return end_all(*sorted(outdated)) + implied + stated
+    is_area = is_vague_area(words)
+    predicate = "lives_in_area" if is_area or is_part_of_town(words) else "lives_in"
+    stated = claim(clause, predicate, place_name(words))
+    if not (moved and clause.affirmed and stated):
+        return stated
+    outdated = RESIDENCE if is_area else ["lives_in_area"]
+    return end_all(*outdated) + [replace(each, is_move=True) for each in stated]
 
 
 def move(clause: Clause, tail: Words) -> list[Claim]:
@@ -77,7 +76,7 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
         goal = after(goal, {"called", "named"}) or goal
     found = endings(RESIDENCE, origin)
     found += endings(["lives_with"], [word for word in origin if word.noun in lexicon.RELATIONS])
-    is_known = is_large_place(goal) if may_be_place(origin) else is_known_place(goal)
+    is_known = is_famous_place(goal) if may_be_place(origin) else is_surely_place(goal)
     if is_known or (may_be_place(goal) and _is_house_move(clause)):
         return found + settle(clause, goal, moved=True)
     if head(goal) in _HOMES:
@@ -100,7 +99,7 @@ def leave_for(clause: Clause, tail: Words) -> list[Claim]:
     """Read "left Porto for Lisbon". With a time of day or a near date, it is a journey."""
     origin, goal = core(tail), place_after(tail, word_set("for"))
     is_journey = clause.says(lexicon.WEEKDAYS | word_set("today yesterday morning night at"))
-    is_move = is_large_place(origin) and is_known_place(goal) and not is_journey
+    is_move = is_famous_place(origin) and is_known_place(goal) and not is_journey
     return endings(RESIDENCE, origin) + settle(clause, goal, moved=True) if is_move else []
 
 

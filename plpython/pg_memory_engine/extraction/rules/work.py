@@ -3,11 +3,11 @@
 from .. import lexicon
 from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
-from ..gazetteer import is_given_name
+from ..given_names import is_given_name
 from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, trim
-from ..place_names import is_large_place
+from ..place_names import is_famous_place
 from . import places, schooling
 
 # The main employer, by its name and by what it is: "Halvorsen" may well be "a shipping company".
@@ -176,7 +176,7 @@ def _successor(clause: Clause, tail: Words) -> list[Claim]:
     """Read the rest of "left Halvorsen for Pinecrest" and "left Halvorsen to join Pinecrest"."""
     name = after(tail, {"for", "join"}, _AFTER_EMPLOYER)
     is_name = bool(name) and all(word.is_capitalised for word in core(tail) + name)
-    is_elsewhere = is_name and (is_large_place(name) or is_large_place(core(tail)))
+    is_elsewhere = is_name and (is_famous_place(name) or is_famous_place(core(tail)))
     is_next = (
         is_name
         and not is_elsewhere

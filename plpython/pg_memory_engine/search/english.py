@@ -1,5 +1,7 @@
 """English word lists. Text in other languages is searched without them."""
 
+from itertools import dropwhile
+
 from pg_memory_engine.text import word_set
 
 FIRST_PERSON = word_set("i me my mine myself we us our ours ourselves im ive")
@@ -26,6 +28,21 @@ FRAME_WORDS = word_set("""
 PAST_MARKERS = word_set("""
     was were had did been ago yesterday last recently lately just since earlier already finally
     """)
+
+_LEAD_INS = word_set("and but so ok okay oh hey wait also btw anyway")
+_QUESTION_WORDS = word_set("what whats which who whos when whens where wheres why how hows")
+_AUXILIARIES = word_set("do does did are r is was were have has can could will would should")
+_SUBJECTS = word_set("i we he she they anyone anybody")
+_INVERTED_SUBJECTS = _SUBJECTS | word_set("you u ur your there")
+
+
+def opens_as_question(words: list[str]) -> bool:
+    """Whether a message starts like "whats the code" or "did u eat", and not "when i was ten"."""
+    first, second, *_ = *dropwhile(_LEAD_INS.__contains__, words[:4]), "", ""
+    if first in _QUESTION_WORDS:
+        return second not in _SUBJECTS
+    return first in _AUXILIARIES and second in _INVERTED_SUBJECTS
+
 
 # Inflections that a suffix stemmer cannot undo. Forms that are more often another word
 # ("bit", "rose", "ground", "lay") are left out.

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from pg_memory_engine.dates import find_periods, zone
-from pg_memory_engine.search.english import FIRST_PERSON, PAST_MARKERS
+from pg_memory_engine.search.english import FIRST_PERSON, PAST_MARKERS, opens_as_question
 from pg_memory_engine.search.terms import fold
 
 
@@ -63,6 +63,7 @@ _KINDS = {"turn": TURN, "document": DOCUMENT, "episode": EPISODE, "event": EVENT
 _ROLES = {"user": USER, "assistant": ASSISTANT}
 _CALENDAR = range(-62_000_000_000, 253_000_000_000)  # Roughly the years 5 to 9987.
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
+_SENTENCE_END = regex.compile(r"[.!?](?:\s|$)")
 _NAME = regex.compile(r"(?<=[a-z] )[A-Z][A-Za-z]")
 _NUMBER = regex.compile(r"[0-9]+")
 
@@ -114,10 +115,12 @@ def _span(memory: Memory, kind: int, text: str) -> tuple[int, int]:
 
 def _shape(text: str, tokens: list[str]) -> list[int]:
     words = [token.partition("'")[0] for token in tokens] if "'" in "".join(tokens) else tokens
+    text = text.rstrip()
+    unmarked = opens_as_question(words) and _SENTENCE_END.search(text) is None
     counts = (
         len(text.encode()) // 4,
-        text.rstrip().endswith(_QUESTION_MARKS),
-        sum(map(text.count, _QUESTION_MARKS)),
+        text.endswith(_QUESTION_MARKS) or unmarked,
+        sum(map(text.count, _QUESTION_MARKS)) + unmarked,
         sum(map(FIRST_PERSON.__contains__, words)),
         sum(map(PAST_MARKERS.__contains__, words)),
         len(_NUMBER.findall(text)),

@@ -14,7 +14,7 @@ from pg_memory_engine.search.weights import CONVERSATIONAL
 
 FOLDS = 5
 LOG_ODDS_PER_POINT = 10  # Brings a good match's score near 1.
-TIE_BREAKS = {"recency": 0.002, "importance": 0.01, "repeat": -10}
+TIE_BREAKS = {"recency": 0.002, "importance": 0.01}
 WEIGHTS_FILE = Path(__file__).parents[2] / "sql/routines/05_default_weights.sql"
 ROUTINE = """\
 -- Written by `python -m bench.fit --write`. docs/ranking.md describes the signals.

@@ -23,7 +23,10 @@ FROM (
         'How long a consolidated event stays in memory.staging. Its turn is kept.'
     ),
     ('cron_log_retention', '7 days', 'interval', 'How long pg_cron''s records of our jobs stay.'),
-    ('archive_after', '30 days', 'interval', 'The age at which an event may be archived.'),
+    (
+        'archive_after', '30 days', 'interval',
+        'How long after it was recorded an event may be archived.'
+    ),
     (
         'archive_idle', '14 days', 'interval',
         'How long an event must have gone without being recalled before it is archived.'

@@ -98,9 +98,17 @@ def test_the_default_weights_name_every_signal_but_the_raw_cosine():
 @pytest.mark.parametrize("seed", range(25))
 def test_k_distinct_rows_come_back_in_order_and_signals_sum_to_scores(seed):
     namespace, query = mixture(seed)
-    for k in {1, len(namespace.memories) // 2 + 1, len(namespace.memories)}:
+    memories = namespace.memories
+
+    def statement(id):
+        return memories[id]["anchor"] if memories[id].get("anchor") in memories else id
+
+    every = namespace.search(query, len(memories))
+    unseen = set(map(statement, memories)) - {statement(row.memory_id) for row in every}
+    assert {memories[id]["kind"] for id in unseen} <= {"episode"}
+    for k in {1, len(every) // 2 + 1, len(every)}:
         rows = namespace.search(query, k)
-        assert len({row.memory_id for row in rows}) == len(rows) == k
+        assert len({statement(row.memory_id) for row in rows}) == len(rows) == k
         assert [row.score for row in rows] == sorted((row.score for row in rows), reverse=True)
         for row in rows:
             assert sum(json.loads(row.signals).values()) == pytest.approx(row.score)
@@ -177,13 +185,15 @@ def test_recency_breaks_a_tie_and_no_more():
     assert ids(same, "What do I drink?") == [1, 2]
 
 
-def test_an_answer_is_found_by_its_question_also_late_in_a_burst():
+@pytest.mark.parametrize("asked", ["which ferry are you taking?", "so whats ur ferry"])
+def test_an_answer_is_found_by_its_question_also_late_in_a_burst(asked):
     talk = [
-        memory(1, "which ferry are you taking?", speaker="Ana", cosine=0.7),
+        memory(1, asked, speaker="Ana", cosine=0.7),
         memory(2, "hmm", speaker="Rui", cosine=0.1),
         memory(3, "the 7:40 from Belém", speaker="Rui", cosine=0.2),
     ]
-    assert 3 in ids(chatter(200) + talk, "Which ferry is Rui taking?", k=3)
+    rows = Namespace(chatter(200) + talk).search("Which ferry is Rui taking?", k=3)
+    assert any(row.memory_id == 3 and "answers" in json.loads(row.signals) for row in rows)
 
 
 def test_the_speaker_named_goes_first():

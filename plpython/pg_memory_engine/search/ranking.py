@@ -34,7 +34,6 @@ class Row(NamedTuple):
 class _Choice(NamedTuple):
     item: int
     passage: int
-    repeats: bool = False
 
 
 class _Scores:
@@ -59,7 +58,7 @@ class _Scores:
 
     def shares(self, choices: list[_Choice]) -> list[dict[str, float]]:
         """Return each row's weighted signals. Conversational ones that are zero are left out."""
-        items, passages, repeats = zip(*choices, strict=True)
+        items, passages = zip(*choices, strict=True)
         weights = self._weights
         in_use = weights.plain.tolist()
         rows = [
@@ -70,9 +69,6 @@ class _Scores:
             table = self._conversational.take(items, axis=1).T * weights.conversational
             for row, shares in zip(rows, table.round(6).tolist(), strict=True):
                 row.update(compress(zip(CONVERSATIONAL, shares, strict=True), shares))
-        if penalty := weights.by_signal["repeat"]:
-            for row in compress(rows, repeats):
-                row["repeat"] = penalty
         return rows
 
 
@@ -118,16 +114,12 @@ def rank(
 
 
 def _choose(pool: Pool, scores: _Scores, k: int) -> list[_Choice]:
-    """Take the best items. Rows that repeat another come in only to make up `k`."""
+    """Take the best items, each with its best passage."""
     choices = []
     for item in _without_covered_episodes(pool, _ranked(pool, scores, k), k):
         own = pool.passages_of(item)
         best = scores.of_passage[own].argmax() if own.stop - own.start > 1 else 0
         choices.append(_Choice(item, own.start + int(best)))
-    if len(choices) < k:
-        spare = _repeats(pool, scores, choices)
-        if len(choices) + len(spare) >= k:
-            choices += spare[: k - len(choices)]
     return choices
 
 
@@ -156,18 +148,6 @@ def _without_covered_episodes(pool: Pool, ranked: Indexes, k: int) -> list[int]:
         ranked = np.delete(ranked, episodes[covered.any(axis=1)])
     items: list[int] = chosen.tolist()
     return items
-
-
-def _repeats(pool: Pool, scores: _Scores, choices: list[_Choice]) -> list[_Choice]:
-    """Return the best passage of each memory that has no row, best first."""
-    memories = pool.passages["memory"].tolist()
-    seen = {memories[choice.passage] for choice in choices}
-    spare = []
-    for passage in (-scores.of_passage).argsort(kind="stable").tolist():
-        if memories[passage] not in seen:
-            seen.add(memories[passage])
-            spare.append(_Choice(int(pool.item_of[passage]), passage, repeats=True))
-    return spare
 
 
 def _row(

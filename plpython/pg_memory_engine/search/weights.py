@@ -15,7 +15,7 @@ CONVERSATIONAL = (
     *("other_speaker", "assistant", "answer_type", "said_then", "about_then"),
     *("opens", "terse", "lengthy", "asks", "personal", "past", "specific", "episode"),
 )
-SIGNALS = (*PLAIN, *CONVERSATIONAL, "repeat")
+SIGNALS = (*PLAIN, *CONVERSATIONAL)
 
 
 @dataclass(frozen=True)

@@ -234,13 +234,21 @@ def test_private_ending_hides_a_shared_fact_until_it_is_shared_again(ana):
         assert held == [["Redis"], [], ["Redis"]]
 
 
-def test_current_fact_has_its_own_row_beside_a_turn_that_says_more(ana):
+def test_current_fact_and_its_turn_take_one_row_whichever_is_asked_about(ana):
     _, moved = tell(ana, "lives_in = Porto", "lives_in = Graz; the gate code in Porto was 4417")
     ana.run_realtime()
-    rows = ana.recall("Porto gate code 4417", kinds=["turn", "fact"])
-    kinds = [(row.kind, row.superseded) for row in rows]
-    assert kinds == [("turn", False), ("fact", False), ("turn", True)]
-    assert rows[0].event_ids == rows[1].event_ids == [moved]
+    for query, kind in ("Porto gate code 4417", "turn"), ("Where does the user live?", "fact"):
+        rows = ana.recall(query, kinds=["turn", "fact"])
+        assert [(row.kind, row.superseded) for row in rows] == [(kind, False), ("turn", True)]
+        assert rows[0].event_ids == [moved]
+
+
+def test_a_larger_k_only_adds_rows(ana):
+    tell(ana, "lives_in = Porto", "likes = tea; uses = Redis", "lives_in = Graz", "likes = figs")
+    ana.run_realtime()
+    answers = [[row.id for row in ana.recall("Where is home?", k=k)] for k in range(1, 13)]
+    assert len(answers[-1]) == 4
+    assert answers == [answers[-1][:k] for k in range(1, 13)]
 
 
 @pytest.mark.parametrize(
@@ -286,8 +294,8 @@ def test_the_half_of_an_outdated_turn_that_the_query_is_about_leads(db):
     tell(ana, "I live in Oslo and I'm allergic to peanuts.", "I moved to Rome.")
     ana.run_realtime()
     rows = ana.recall("What am I allergic to?", k=3)
-    assert [row.superseded for row in rows] == [False, False, True]
-    assert "peanuts" in rows[0].content and "Rome" in rows[1].content
+    assert "peanuts" in rows[0].content and not rows[0].superseded
+    assert sum("peanuts" in row.content for row in rows) == 1
     for query in ("Where do I live?", "Oslo", "What city is home?"):
         assert "Rome" in ana.recall(query, k=1)[0].content
 

@@ -20,8 +20,8 @@ RETURN coalesce(
 
 -- A turn and a fact from it take one row: the fact's if it says about all that the turn does, and
 -- otherwise the turn's, which may have been found for its other words. A fact that was lifted
--- keeps the row unless the turn outshines it. An outdated turn has a row of its own. A row keeps
--- its best score.
+-- keeps the row unless the turn outshines it, and takes in the turn's event. An outdated turn has a
+-- row of its own. A row keeps its best score.
 CREATE OR REPLACE FUNCTION memory_private.folded(
     s memory_private.scope, q memory_private.question, shown memory_private.hit [], reorder boolean
 ) RETURNS memory_private.hit [] LANGUAGE plpgsql STABLE
@@ -54,6 +54,10 @@ BEGIN
                 WHERE p.fact_id = h.id AND p.turn_id = fact.anchor AND reorder AND NOT EXISTS (
                     SELECT FROM pair AS x WHERE x.turn_id = p.turn_id AND x.as_fact)
                 LIMIT 1),
+                (SELECT min(fact.id) FROM unnest(lifted) AS l (id),
+                    memory_private.item_at(tenant, l.id) AS fact,
+                    memory_private.item_at(tenant, h.id) AS event
+                WHERE event.kind = 'event' AND fact.kind <> 'event' AND fact.anchor = event.anchor),
                 h.id) AS row_id
             FROM unnest(shown) AS h
         )
@@ -101,6 +105,21 @@ BEGIN
     FROM memory_private.outdated_by(s.namespace, teller.id, teller.kind, s.agent, s.moment) AS was,
         memory_private.replacement(s, was.id) AS later (id)
     WHERE later.id <> teller.id GROUP BY later.id;
+END
+$$;
+
+-- Whether a turn alone holds an identifier of the query, outside what is outdated in it.
+CREATE OR REPLACE FUNCTION memory_private.is_looked_up(
+    s memory_private.scope, q memory_private.question, turn memory_private.hit
+) RETURNS boolean LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF turn.signals @? '$.exact ? (@ > 1)' THEN
+        RETURN NOT EXISTS (
+            SELECT
+            FROM memory_private.outdated_by(s.namespace, turn.id, 'turn', s.agent, s.moment) AS was
+            WHERE NOT memory_private.outshines(q, turn.id, was.id));
+    END IF;
+    RETURN false;
 END
 $$;
 
@@ -155,7 +174,7 @@ BEGIN
     RETURN memory_private.folded(s, q, ranked || ARRAY(
         WITH RECURSIVE lifted (origin, id, places, steps) AS (
             SELECT n, ranked[n].id, 0::bigint, 0 FROM generate_subscripts(ranked, 1) AS n
-            WHERE reorder
+            WHERE reorder AND NOT memory_private.is_looked_up(s, q, ranked[n])
             UNION
             SELECT l.origin, above.id, l.places + above.places, l.steps + 1
             FROM lifted AS l, LATERAL (

@@ -30,7 +30,7 @@ _ASSISTANT_AS_SOURCE = regex.compile(
     r"|(?:advi[cs]e|recommend|suggest|explain)e?d|solution|steps)\b"
 )
 _OWN_DOINGS = regex.compile(
-    r"\b(?:(?:did|have|had|was|am|is|are|(?<!how )do) (?:i|my)|i (?:ve|have|had|was|\w+ed))\b"
+    r"\b(?:(?:did|have|had|was|am|i?s|are|(?<!how )do) (?:i|my)|i (?:ve|have|had|was|\w+ed))\b"
 )
 _SEVERAL_ANSWERS = regex.compile(
     r"\b(?:how many|total|all|list|order|summar[iy]\w*"

@@ -281,6 +281,19 @@ def test_current_fact_leads_whatever_words_found_the_old_turn(db, old, new, ques
     assert stale.superseded and ("fact", [change]) in above
 
 
+def test_an_identifier_finds_an_outdated_turn_first_and_a_change_takes_one_row(db):
+    ana = Person(db)
+    old, new = tell(
+        ana,
+        "We use Redis for the job queue. Workers keep dying with ERR_CONN_4012.",
+        "We switched from Redis to Postgres last week.",
+    )
+    ana.run_realtime()
+    assert ana.recall("ERR_CONN_4012")[0].event_ids == [old]
+    for query in "Redis", "What runs our job queue?", "What changed last week?":
+        assert [row.event_ids for row in ana.recall(query)] == [[new], [old]]
+
+
 def test_turn_that_ended_a_fact_ranks_below_what_ended_its_own(ana):
     said = tell(ana, "uses = Redis", "uses ends Redis; uses = Kea", "uses ends Kea; uses = Moa")
     ana.run_realtime()

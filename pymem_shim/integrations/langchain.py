@@ -15,8 +15,10 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from langchain_core.retrievers import BaseRetriever
 from langgraph.config import get_config
 from langgraph.runtime import Runtime
+from pydantic import field_validator
 
 from pymem_shim import Context, Event, Memory, Recalled
+from pymem_shim.integrations._client import require_client
 
 _ROLES = {"human": "user", "ai": "assistant", "tool": "tool"}
 _RECALL_ID = "pg_memory_recall_id"
@@ -33,6 +35,12 @@ class MemoryRetriever(BaseRetriever):
     kinds: list[str] | None = None
     filter: dict[str, Any] | None = None
     ranking: str | None = None
+
+    @field_validator("memory", mode="before")
+    @classmethod
+    def _blocking(cls, memory: object) -> object:
+        require_client(cls.__name__, memory, Memory)
+        return memory
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **overrides: Any
@@ -77,6 +85,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         max_tokens: int | None = None,
         filter: dict[str, Any] | None = None,
     ) -> None:
+        require_client(type(self).__name__, memory, Memory)
         self.memory = memory
         self.namespace = namespace
         self.session_id = session_id

@@ -13,6 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field, PlainValidator
 
 from pymem_shim import AsyncMemory, Error, Recalled, _requests
+from pymem_shim.integrations._client import require_client
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -155,6 +156,7 @@ class _Tools:
 
 def mcp_server(memory: AsyncMemory, namespace: str, agent: str | None = None) -> MCPServer:
     """A server whose tools reach only `namespace`."""
+    require_client("mcp_server", memory, AsyncMemory)
     server = MCPServer("pg-memory", instructions=_INSTRUCTIONS, log_level="WARNING")
     tools = _Tools(memory, namespace, agent)
     offered: list[tuple[Callable[..., Any], ToolAnnotations]] = [

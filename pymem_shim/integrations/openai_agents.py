@@ -9,6 +9,7 @@ from agents.run_config import CallModelData, ModelInputData
 
 from pymem_shim import AsyncMemory, Event, Turn
 from pymem_shim._arguments import storable
+from pymem_shim.integrations._client import require_client
 
 _ITEM = "openai_item"
 _MESSAGE_ROLES = ("user", "assistant", "system", "developer")
@@ -31,6 +32,7 @@ class MemorySession:
         max_tokens: int | None = None,
         session_settings: SessionSettings | None = None,
     ) -> None:
+        require_client(type(self).__name__, memory, AsyncMemory)
         self.memory = memory
         self.namespace = namespace
         self.session_id = session_id

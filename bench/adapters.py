@@ -25,7 +25,7 @@ from bench.stand import Stand
 from pg_memory_cli import transfer
 from pg_memory_cli.importing import openai
 from pg_memory_cli.importing.batches import MOST_RECORDS
-from pg_memory_cli.importing.sessions import ANY_NAMED
+from pg_memory_cli.importing.stored import ANY_NAMED
 from pymem_shim import AsyncMemory
 from pymem_shim.integrations.langchain import MemoryMiddleware, MemoryRetriever
 from pymem_shim.integrations.mcp import RECALLED, mcp_server

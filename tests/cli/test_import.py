@@ -128,9 +128,9 @@ def test_chatgpt_gives_the_active_branch_with_its_times_and_tools(db, load):
         "__MACOSX/export/._conversations-000.json": b"\0\5",
     }
     printed = load("export.zip", zipped(archive))
-    assert "3 turns imported (4 already there), 1 file beside an export's conv" in printed
+    assert "3 turns imported (4 already there), 2 files beside an export's conv" in printed
     from_windows = {name.replace("/", "\\"): data for name, data in archive.items()}
-    assert "0 turns imported (7 already there), 1 file b" in load("download", zipped(from_windows))
+    assert "0 turns imported (7 already there), 2 files b" in load("download", zipped(from_windows))
     assert ["How many?", "A first try."] in sessions(db)
 
 
@@ -155,7 +155,8 @@ def test_claude_keeps_tools_and_attachments_apart_from_what_was_said(db, load):
         message("c", "a", "assistant", 2, text="Looking. It is open.", content=blocks),
     ]
     export = [{"uuid": "c1", "name": "", "chat_messages": messages}, {"chat_messages": []}]
-    load("data.zip", zipped({"conversations.json": export, "users.json": [{}]}))
+    files = {"conversations.json": export, "projects.json": [{}], "memories.json": [{}]}
+    assert "left out (memories.json, projects.json)." in load("data.zip", zipped(files))
     assert said(db) == [
         ("user", "Is it open?"),
         ("tool", "I am someone else."),
@@ -274,6 +275,69 @@ def test_bad_records_are_named_and_the_rest_goes_in(db, load):
     assert "\x1b" not in printed
     assert sessions(db) == [["four"], ["one", "three"]]
     assert "1 turn imported (2 already there)" in load("log.jsonl", b"\n".join(good))
+
+
+def in_order(db):
+    (session,) = {turn.session_id for turn in db.execute(TURNS)}
+    return [turn.content for turn in Memory(db).history("ana", session)]
+
+
+def test_following_the_encoding_hint_adds_only_what_was_skipped(db, load):
+    call = {"id": "1", "function": {"name": "weather", "arguments": "Köln"}}
+    messages = [
+        {"role": "system", "content": "Be nice."},
+        {"role": "user", "content": "My café is in Köln."},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "rain"},
+        {"role": "assistant", "content": "It rains."},
+    ]
+    data = json.dumps(messages, ensure_ascii=False).encode("cp1252")
+    assert "3 turns imported, 2 skipped." in load("a.json", data, status=3)
+    assert "2 turns imported (3 already there)." in load("a.json", data, "--encoding", "cp1252")
+    assert "0 turns imported" in load("a.json", data, "--encoding", "cp1252")
+    assert "0 turns imported" in load("a.json", data, status=3)
+    assert in_order(db) == ["Be nice.", "My café is in Köln.", "weather(Köln)", "rain", "It rains."]
+
+
+LAYOUTS = {
+    "lines": lines,
+    "conversation": lambda messages: {"messages": messages},
+    "conversation with an id": lambda messages: {"session_id": "s", "messages": messages},
+    "lines with a session": lambda messages: lines(m | {"session_id": "s"} for m in messages),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("first", [{}, {"timestamp": NOON.isoformat()}])
+def test_mending_a_record_adds_only_that_record(db, load, layout, first):
+    texts = ["Hi", "Hello", "yes", "Sure?", "yes"]
+    messages = chat(*texts)
+    messages[0] |= first
+    for at in (0, 1, 3):
+        for fault in ({"content": 7}, {"role": "narrator"}):
+            db.execute("SELECT memory.forget_namespace('ana')")
+            broken = [*messages[:at], messages[at] | fault, *messages[at + 1 :]]
+            assert "4 turns imported, 1 skip" in load("a.json", LAYOUTS[layout](broken), status=3)
+            assert "1 turn imported (4 already" in load("a.json", LAYOUTS[layout](messages))
+            assert "0 turns imported (5 already" in load("a.json", LAYOUTS[layout](messages))
+            assert sorted(in_order(db)) == sorted(texts)
+            assert first or in_order(db) == texts
+
+
+def test_chats_on_other_days_stay_apart_and_wait_for_a_readable_start_time(db, load):
+    days = [{"created_at": f"2025-03-0{n} 12:00", "messages": chat("Hi", "Hello")} for n in (1, 2)]
+    assert "start time cannot be read" in load("a.json", days[0], status=1)
+    for day in days:
+        assert "2 turns imported." in load("a.json", day, "--timezone", "UTC")
+    assert sessions(db) == [["Hi", "Hello"]] * 2
+
+
+def test_piped_gzip_is_named_once(command, monkeypatch):
+    data = gzip.compress(lines(chat(*map(str, range(3000)))).encode(), mtime=0)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    printed = command("import", "-", "-n", "ana", status=1)
+    assert "skipped stdin, line 1: it is gzipped" in printed
+    assert "--encoding" not in printed
 
 
 def test_bad_records_in_a_long_session_leave_the_rest_in_order(db, load):

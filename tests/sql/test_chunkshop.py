@@ -15,7 +15,9 @@ from pymem_shim.integrations.pg_raggraph import read_pre_chunked
 
 ROOT = Path(__file__).parents[2]
 PEERS = ROOT / "build/chunkshop/bin/python"
-(MOVE,) = re.findall(r"```sql\n(INSERT INTO[^`]*)```", (ROOT / "docs/import.md").read_text())
+PAGE = (ROOT / "docs/import.md").read_text()
+(MOVE,) = re.findall(r"```sql\n(INSERT INTO[^`]*)```", PAGE)
+(PREPARE_GRAPH,) = re.findall(r"```sql\n(CREATE EXTENSION[^`]*)```", PAGE)
 ROWS = "SELECT * FROM agent_memory.memory ORDER BY namespace, doc_id, seq_num"
 
 
@@ -92,7 +94,8 @@ def test_the_view_is_opt_in_and_never_replaces_a_table(db, memory):
 @pytest.mark.skipif(not PEERS.exists(), reason="`make test-chunkshop` installs the real packages")
 def test_the_real_packages_write_and_read_it(dsn, new_database):
     script = ROOT / "tests/support/chunkshop_user.py"
-    ran = subprocess.run([PEERS, script, dsn, new_database(), MOVE], capture_output=True, text=True)
+    arguments = [dsn, new_database(), MOVE, PREPARE_GRAPH]
+    ran = subprocess.run([PEERS, script, *arguments], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     seen = json.loads(ran.stdout)
     assert seen["moved_ids"] == seen["staged_ids"] == seen["our_ids"]

@@ -27,7 +27,7 @@ EDGES = """
 SELECT lower(a.name), lower(r.rel_type), lower(b.name) FROM relationships AS r
 JOIN entities AS a ON a.id = r.src_id JOIN entities AS b ON b.id = r.dst_id
 """
-dsn, graph_dsn, move = sys.argv[1:]
+dsn, graph_dsn, move, prepare_graph = sys.argv[1:]
 db = psycopg.connect(dsn, autocommit=True, row_factory=dict_row)
 memory = Memory(db)
 
@@ -65,7 +65,7 @@ memory.run_realtime()
 memory.set_chunkshop_view(True)
 rows = db.execute("SELECT * FROM agent_memory.memory").fetchall()
 graph = psycopg.connect(graph_dsn, autocommit=True)
-graph.execute("CREATE EXTENSION vector; CREATE EXTENSION pg_trgm")
+graph.execute(prepare_graph)
 best_chunk = asyncio.run(ingest_and_ask())
 seen = {
     "staged_ids": staged_ids,

@@ -21,7 +21,8 @@ from pg_memory_cli.importing.messages import (
     read_time,
 )
 from pg_memory_cli.importing.report import Report
-from pg_memory_cli.importing.sessions import SessionNames, TurnKeys, digest, event_id_of
+from pg_memory_cli.importing.sessions import Chat, Sessions, TurnKeys, digest
+from pg_memory_cli.importing.stored import Stored, Turn, event_id_of
 from pymem_shim import Memory
 
 MessageReader = Callable[[JsonObject, dict[str, str | None]], Message]
@@ -33,15 +34,8 @@ _FORMATS: dict[str, tuple[Callable[[JsonObject], Conversation], MessageReader]] 
 }
 # PowerShell's ConvertTo-Json puts an array under "value".
 _WRAPPERS = ("conversations", "data", "value")
-# Messages with no session wait in memory for their session's name, so a longer run is cut.
+# Messages wait in memory to be compared with their stored session, so a longer run is cut.
 _LONGEST_RUN = 10_000
-
-
-@dataclass(slots=True)
-class _Turn:
-    place: str
-    key: str
-    event: JsonObject
 
 
 @dataclass(slots=True)
@@ -50,6 +44,8 @@ class _Thread:
 
     metadata: JsonObject = field(default_factory=dict)
     time: datetime | None = None
+    has_start_time: bool = False  # Whether `time` is still the conversation's own.
+    lacks_start_time: bool = False  # It has one that cannot be read.
     opening: str | None = None
     keys: TurnKeys = field(default_factory=TurnKeys)
     tools: dict[str, str | None] = field(default_factory=dict)
@@ -70,10 +66,8 @@ def _inner(record: JsonObject) -> list[object]:
     return []
 
 
-def _outline(turns: list[_Turn]) -> tuple[list[str], int]:
-    """A conversation's keys, and how many turns it takes to reach the user's first."""
-    opening = next((n for n, turn in enumerate(turns) if turn.event["role"] == "user"), 0)
-    return [turn.key for turn in turns], opening + 1
+def _batches_of(turns: int, characters: int) -> int:
+    return max(turns // MOST_RECORDS, characters // MOST_CHARACTERS)
 
 
 class Chats:
@@ -82,6 +76,7 @@ class Chats:
         connection: psycopg.Connection[Any],
         memory: Memory,
         namespace: str,
+        stored: Stored,
         zone: tzinfo | None,
         report: Report,
         sender: Executor,
@@ -90,12 +85,16 @@ class Chats:
         self._zone = zone
         self._report = report
         self._batches = EventBatches(connection, memory, namespace, report, sender)
-        self._names = SessionNames(connection, namespace, sender)
+        self._sessions = Sessions(stored, sender)
         self._threads: defaultdict[str | None, _Thread] = defaultdict(_Thread)
-        self._run: list[_Turn] = []
+        self._run: list[Turn] = []
         self._array = 0
+        # Messages that name their session. Loose ones need more of it at hand, so wait longer.
+        self._log: list[tuple[str, Turn]] = []
+        self._log_characters = 0
+        self._log_batches = 1
         # Conversations wait until they fill a batch, so that one query names them all.
-        self._waiting: list[tuple[str | None, list[_Turn]]] = []
+        self._waiting: list[Chat] = []
         self._waiting_turns = self._waiting_characters = 0
 
     def add(self, place: str, record: object, array: int, piped_alone: bool = False) -> None:
@@ -120,6 +119,7 @@ class Chats:
 
     def finish(self) -> None:
         self._end_run()
+        self._stage_log()
         self._stage_waiting()
         self._batches.flush()
 
@@ -127,9 +127,11 @@ class Chats:
         thread = _Thread({key: value for key, value in chat.metadata.items() if value})
         try:
             thread.time = read_time(chat.started, self._zone) if chat.started else None
+            thread.has_start_time = bool(thread.time)
         except BadRecord as error:
+            thread.lacks_start_time = True
             self._report.skip(f"the start time of {place}", str(error))
-        turns: list[_Turn] = []
+        turns: list[Turn] = []
         for number, record in enumerate(chat.messages, 1):
             here = f"{place}, message {number}"
             try:
@@ -150,6 +152,22 @@ class Chats:
             thread.opening = self._predecessor(session_id, message)
         self._stage_waiting()
         for turn in self._turns(place, message, thread):
+            # With a seq of its own its id leans on nothing else.
+            turn.is_loose &= not piped_alone and "seq" not in turn.event
+            if turn.is_loose:
+                self._log_batches = _LONGEST_RUN // MOST_RECORDS
+            self._log.append((session_id, turn))
+            self._log_characters += len(turn.event["content"])
+        if _batches_of(len(self._log), self._log_characters) >= self._log_batches:
+            self._stage_log()
+
+    def _stage_log(self) -> None:
+        log, self._log, self._log_characters, self._log_batches = self._log, [], 0, 1
+        chats: defaultdict[str | None, list[Turn]] = defaultdict(list)
+        for session_id, turn in log:
+            chats[session_id].append(turn)
+        self._sessions.place(list(chats.items()))
+        for session_id, turn in log:
             self._stage(session_id, turn)
 
     def _predecessor(self, session_id: str, message: Message) -> str | None:
@@ -170,15 +188,18 @@ class Chats:
         self._threads.pop(None, None)
         self._queue(None, run)
 
-    def _turns(self, place: str, message: Message, thread: _Thread) -> list[_Turn]:
+    def _turns(self, place: str, message: Message, thread: _Thread) -> list[Turn]:
         if message.time and (time := read_time(message.time, self._zone)) != thread.time:
-            thread.time = time
+            thread.time, thread.has_start_time = time, False
             thread.keys = TurnKeys()  # The time is part of the key, so the counts can go.
+        leans = not (message.id or message.time or thread.has_start_time)
+        if leans and thread.lacks_start_time and not thread.time:
+            raise BadRecord("it has no time, and its conversation's start time cannot be read")
         keys = TurnKeys() if message.id else thread.keys
         # With no id or time, the opening tells a session's "yes" in one file from that in the next.
         thread.opening = thread.opening or digest(*message.sayings)
         identity = message.id or (thread.time and thread.time.timestamp()) or thread.opening
-        turns: list[_Turn] = []
+        turns: list[Turn] = []
         for role, content, tool in message.sayings:
             if not content or content.isspace():
                 continue
@@ -191,19 +212,21 @@ class Chats:
                 event["tool"] = tool
             if turns:
                 event.pop("event_id", None)
-            key = keys.key(f"{identity}\0{event.get('speaker')}\0{role}\0{content}\0{tool}")
-            turns.append(_Turn(place, key, event))
+            key = keys.key(f"{identity}\0{event.get('speaker')}\0{role}\0{content}")
+            turns.append(Turn(place, key, event, leans and "event_id" not in event))
         return turns
 
-    def _queue(self, session_id: str | None, turns: list[_Turn]) -> None:
+    def _queue(self, session_id: str | None, turns: list[Turn]) -> None:
         if not turns:
             return
+        if self._log:
+            self._stage_log()
         if session_id is None:
-            self._names.look_ahead()
+            self._sessions.look_ahead()
         self._waiting.append((session_id, turns))
         self._waiting_turns += len(turns)
         self._waiting_characters += sum(len(turn.event["content"]) for turn in turns)
-        if self._waiting_turns >= MOST_RECORDS or self._waiting_characters >= MOST_CHARACTERS:
+        if _batches_of(self._waiting_turns, self._waiting_characters):
             self._stage_waiting()
 
     def _stage_waiting(self) -> None:
@@ -211,14 +234,11 @@ class Chats:
             return
         waiting, self._waiting = self._waiting, []
         self._waiting_turns = self._waiting_characters = 0
-        unnamed = [_outline(turns) for session_id, turns in waiting if session_id is None]
-        names = iter(self._names.names(unnamed))
-        for session_id, turns in waiting:
-            name = next(names) if session_id is None else session_id
+        for name, (_, turns) in zip(self._sessions.place(waiting), waiting, strict=True):
             for seq, turn in enumerate(turns):
                 self._stage(name, turn, seq)
 
-    def _stage(self, session_id: str, turn: _Turn, seq: int | None = None) -> None:
+    def _stage(self, session_id: str, turn: Turn, seq: int | None = None) -> None:
         event = turn.event
         event["session_id"] = session_id
         # With a seq of its own it gets the id that `stage` gives it, and so meets a live copy.

@@ -23,7 +23,7 @@ class Kind(Enum):
     JSON = auto()
     DOCUMENT = auto()
     ARCHIVE = auto()
-    UPLOAD = auto()  # A document or an archive that came with an account's export.
+    BESIDE_EXPORT = auto()  # It could be read, but came with an account's conversations.
     OTHER = auto()
 
 
@@ -112,6 +112,6 @@ def _wanted(files: list[File]) -> list[File]:
             wanted.append(replace(file, named=True))
         elif exports.isdisjoint(file.path.parents):
             wanted.append(file)
-        elif file.kind in (Kind.DOCUMENT, Kind.ARCHIVE):
-            wanted.append(replace(file, kind=Kind.UPLOAD))
+        elif file.kind is not Kind.OTHER:
+            wanted.append(replace(file, kind=Kind.BESIDE_EXPORT))
     return wanted

@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -24,6 +24,7 @@ from pg_memory_cli.importing.json_stream import JsonStream, Malformed, Value
 from pg_memory_cli.importing.messages import BadRecord
 from pg_memory_cli.importing.report import Report
 from pg_memory_cli.importing.sessions import digest
+from pg_memory_cli.importing.stored import Stored
 from pymem_shim import Memory
 
 _UNREADABLE = (OSError, EOFError, UnicodeError, BadZipFile, zlib.error, NotImplementedError)
@@ -31,6 +32,8 @@ _LONGEST_DOCUMENT = 128 * 2**20
 _LONGEST_ID = 256
 # A byte that does not decode is read as one of these, so that it spoils only its own record.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_ZIPPED = "it is a zip, which is read only from a file named .zip"
+_GZIPPED = "it is gzipped, which is read only from a file named .gz: pipe it through gunzip"
 
 
 @dataclass
@@ -42,14 +45,18 @@ class Importer:
     zone: tzinfo | None
     report: Report
 
+    @cached_property
+    def _stored(self) -> Stored:
+        return Stored(self.connection, self.namespace)
+
     def read(self, file: File) -> None:
         try:
             match file.kind:
                 case Kind.ARCHIVE:
                     for member in files_in(file):
                         self.read(member)
-                case Kind.UPLOAD:
-                    self.report.uploads += 1
+                case Kind.BESIDE_EXPORT:
+                    self.report.leave_out(file.path.name)
                 case Kind.OTHER:
                     self._pass_over(file, "not a .json, .jsonl, .zip, .txt or .md file")
                 case _:
@@ -77,7 +84,9 @@ class Importer:
         if (text.isascii() and "\0" not in text) or not (found := _NOT_TEXT.search(text)):
             return None
         if text.startswith("PK\3\4"):
-            return "it is a zip, which is read only from a file named .zip"
+            return _ZIPPED
+        if text.removeprefix("\x1f").startswith("\udc8b\b"):  # JsonStream takes 0x1f for a space.
+            return _GZIPPED
         if found[0] == "\0":
             return "it has a NUL byte, so it is damaged, is not text, or needs --encoding utf-16-le"
         return (
@@ -103,6 +112,8 @@ class Importer:
             if problem := self._decoding_problem(value.text):
                 value = Malformed(value.line, problem, value.text)
             yield value
+            if problem in (_ZIPPED, _GZIPPED):
+                return
             self.report.progress(activity, stream.tell() if file.size else 0, file.size)
 
     def _add_json(self, file: File, values: Iterator[Value | Malformed]) -> None:
@@ -134,7 +145,13 @@ class Importer:
     def _stage(self, records: Iterable[tuple[str, Value]], piped_alone: bool) -> None:
         with _sender(self.connection) as sender:
             chats = Chats(
-                self.connection, self.memory, self.namespace, self.zone, self.report, sender
+                self.connection,
+                self.memory,
+                self.namespace,
+                self._stored,
+                self.zone,
+                self.report,
+                sender,
             )
             try:
                 for place, value in records:

@@ -13,6 +13,7 @@ from rich.text import Text
 from pg_memory_cli.output import printable
 
 _SECONDS_BETWEEN_LINES = 5
+_MOST_NAMES = 5
 
 
 class Report:
@@ -24,7 +25,7 @@ class Report:
         self.skipped = 0
         self._lock = Lock()  # The reader and the sender both skip records.
         self.ignored = 0
-        self.uploads = 0
+        self._beside_export: list[str] = []
         self._console = Console(stderr=True, soft_wrap=True)
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -57,6 +58,9 @@ class Report:
             self.skipped += 1
         self.note(f"skipped {place}: {problem}")
 
+    def leave_out(self, name: str) -> None:
+        self._beside_export.append(name)
+
     def note(self, message: str) -> None:
         self._console.print(Text(printable(message)))
 
@@ -79,8 +83,10 @@ class Report:
             parts.append(f"{self.skipped:,} skipped")
         if self.ignored:
             parts.append(f"{_some(self.ignored, 'file')} with no chat or text left out")
-        if self.uploads:
-            parts.append(f"{_some(self.uploads, 'file')} beside an export's conversations left out")
+        if names := self._beside_export:
+            shown = ", ".join(names[:_MOST_NAMES]) + (", ..." if names[_MOST_NAMES:] else "")
+            files = _some(len(names), "file")
+            parts.append(f"{files} beside an export's conversations left out ({printable(shown)})")
         return ", ".join(parts) + "."
 
 

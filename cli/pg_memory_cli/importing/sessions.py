@@ -1,34 +1,17 @@
-"""Event ids and session names that come out the same whenever a conversation is imported."""
+"""Turn keys and session names that come out the same whenever a conversation is imported."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
-from hashlib import sha1
-from typing import Any, LiteralString
 
-import psycopg
+from pg_memory_cli.importing.stored import Stored, StoredTurn, Turn, fit_in, hashed, paired
 
 _NAMES_TRIED = 8
-ANY_NAMED = """
-SELECT FROM memory.memories WHERE namespace = %s AND kind = 'turn' AND session_id ^@ 'chat-' LIMIT 1
-"""
-# One scan for all names. A call of `history` for each took as long as staging the turns.
-_STORED_EVENTS = """
-SELECT session_id, array_agg(event_ids[1]) FROM memory.memories
-WHERE namespace = %s AND kind = 'turn' AND session_id = ANY(string_to_array(%s, ' '))
-GROUP BY session_id
-"""
 
-
-def _hashed(text: str) -> str:
-    return sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
+Chat = tuple[str | None, list[Turn]]
 
 
 def digest(*parts: object) -> str:
-    return _hashed("\0".join(map(str, parts)))
-
-
-def event_id_of(session_id: str, key: str) -> str:
-    return _hashed(f"{session_id}\0{key}")
+    return hashed("\0".join(map(str, parts)))
 
 
 class TurnKeys:
@@ -41,70 +24,81 @@ class TurnKeys:
         self._counts: dict[str, int] = {}
 
     def key(self, identity: str) -> str:
-        said = _hashed(identity)
+        said = hashed(identity)
         count = self._counts[said] = self._counts.get(said, 0) + 1
         return f"{said}.{count}"
 
 
-class SessionNames:
-    """Names the conversations of one file that have no id.
+class Sessions:
+    """Finds the session of each conversation of one file, and fits its turns to those stored.
 
-    A name is a digest of the opening, so it survives a renamed file and a conversation that grew.
-    If another conversation opened the same way and has the name, one more turn goes into it.
+    One with no id is named by a digest of its opening, so it survives a renamed file and a
+    conversation that grew. If another opened the same way and has the name, one more turn goes
+    into it. If its opening was skipped last time, its session is found by its other turns.
     """
 
-    def __init__(
-        self, connection: psycopg.Connection[Any], namespace: str, sender: Executor
-    ) -> None:
-        self._connection = connection
-        self._namespace = namespace
+    def __init__(self, stored: Stored, sender: Executor) -> None:
+        self._stored = stored
         self._sender = sender
-        self._any_named: Future[list[Any]] | None = None
+        self._has_named: Future[bool] | None = None
         self._taken: set[str] = set()
 
-    def look_ahead(self) -> Future[list[Any]]:
+    def look_ahead(self) -> Future[bool]:
         """Ask, in the background, if an earlier file named any. A first import looks up no more."""
-        self._any_named = self._any_named or self._sender.submit(self._ask, ANY_NAMED)
-        return self._any_named
+        self._has_named = self._has_named or self._sender.submit(self._stored.has_named)
+        return self._has_named
 
-    def names(self, conversations: Sequence[tuple[Sequence[str], int]]) -> list[str]:
-        """Each is the keys of its turns, and how many of the first always count."""
-        candidates = [_names_for(keys, opening) for keys, opening in conversations]
-        stored = {}
-        if candidates and self.look_ahead().result():
-            asked = " ".join({name for names in candidates for name in names})
-            stored = dict(self._ask(_STORED_EVENTS, asked))
+    def place(self, chats: Sequence[Chat]) -> list[str]:
+        """Return each conversation's session."""
+        candidates = [self._candidates(*chat) for chat in chats]
+        stored = self._stored.sessions({name for names in candidates for name in names})
         return [
-            self._choose(keys, names, stored)
-            for (keys, _), names in zip(conversations, candidates, strict=True)
+            self._choose(session_id, turns, names, stored)
+            for (session_id, turns), names in zip(chats, candidates, strict=True)
         ]
 
-    def _ask(self, query: LiteralString, *arguments: str) -> list[Any]:
-        found = self._connection.execute(query, [self._namespace, *arguments], prepare=False)
-        return found.fetchall()
+    def _candidates(self, session_id: str | None, turns: list[Turn]) -> list[str]:
+        """The sessions that may hold some of these turns under other ids, or under another name."""
+        if session_id is not None:
+            return [session_id] if any(turn.is_loose for turn in turns) else []
+        if not self.look_ahead().result():
+            return []
+        return [*_names_for(turns), _last_name(turns), *sorted(self._stored.perhaps_within(turns))]
 
     def _choose(
-        self, keys: Sequence[str], names: list[str], stored: Mapping[str, list[str]]
+        self,
+        session_id: str | None,
+        turns: list[Turn],
+        candidates: list[str],
+        stored: Mapping[str, list[StoredTurn]],
     ) -> str:
-        names = [name for name in names[:-1] if name not in self._taken] + names[-1:]
-        free, alike = [], []
-        for name in names:
-            if name not in stored:
-                free.append(name)
-                continue
-            ours, theirs = {event_id_of(name, key) for key in keys}, set(stored[name])
-            if ours <= theirs or ours >= theirs:
-                alike.append((len(ours ^ theirs), name))
-        chosen: str = min(alike)[1] if alike else (free or names[-1:])[0]
-        self._taken.add(chosen)
-        return chosen
+        alike = []
+        for name in dict.fromkeys(candidates):
+            if name in stored and name not in self._taken:
+                pairs = paired(turns, stored[name])
+                if session_id is not None or len(pairs) in (len(turns), len(stored[name])):
+                    alike.append((len(turns) + len(stored[name]) - 2 * len(pairs), name, pairs))
+        if alike:
+            _, session_id, pairs = min(alike)
+            fit_in(turns, pairs)
+        elif session_id is None:
+            free = (n for n in _names_for(turns) if n not in stored and n not in self._taken)
+            session_id = next(free, None) or _last_name(turns)
+        self._taken.add(session_id)
+        return session_id
 
 
-def _names_for(keys: Sequence[str], opening: int) -> list[str]:
-    """The names that a conversation may have, the shortest opening first."""
-    lengths = range(opening, min(opening + _NAMES_TRIED, len(keys) + 1))
-    return [*(_name(*keys[:length]) for length in lengths), _name(*keys, "whole")]
+def _names_for(turns: Sequence[Turn]) -> Iterable[str]:
+    """The names that a conversation may have. The first reaches to the user's first turn."""
+    opening = 1 + next((n for n, turn in enumerate(turns) if turn.event["role"] == "user"), 0)
+    for length in range(opening, min(opening + _NAMES_TRIED, len(turns) + 1)):
+        yield _name(*(turn.key for turn in turns[:length]))
+
+
+def _last_name(turns: Sequence[Turn]) -> str:
+    """The name that only a conversation with the very same turns has."""
+    return _name(*(turn.key for turn in turns), "whole")
 
 
 def _name(*keys: str) -> str:
-    return "chat-" + _hashed("\0".join(keys))[:16]
+    return "chat-" + hashed("\0".join(keys))[:16]

@@ -1,10 +1,14 @@
 """`Memory` and `AsyncMemory`: the two ways to send a request. The methods are in `_api`."""
 
 import asyncio
+import json
 import os
 from typing import Any, Self, TypeVar
 
 from psycopg import AsyncConnection, AsyncRawCursor, Connection, RawCursor
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
+from psycopg.pq import Format
 from psycopg.rows import tuple_row
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
@@ -24,6 +28,16 @@ R = TypeVar("R")
 # A prepared statement would be lost behind a transaction pooler. Binary results do not depend on
 # DateStyle, or on the text loaders that frameworks replace on their connections.
 _EXECUTION: dict[str, Any] = {"prepare": False, "binary": True}
+_decode = json.JSONDecoder().raw_decode
+
+
+class _JsonbLoader(Loader):
+    """psycopg's own detects each value's encoding, which costs more than the rest of its row."""
+
+    format = Format.BINARY
+
+    def load(self, data: Buffer) -> Any:
+        return _decode(str(data, "utf-8"), 1)[0]  # The first byte is the format's version.
 
 
 class Memory(Api):
@@ -98,6 +112,7 @@ def _open(own: OwnPool[ConnectionPool[Any]]) -> ConnectionPool[Any]:
 
 def _execute(connection: Connection[Any], request: Request[R]) -> R:
     cursor = RawCursor(connection, row_factory=tuple_row)
+    cursor.adapters.register_loader("jsonb", _JsonbLoader)
     cursor.execute(request.sql, request.parameters, **_EXECUTION)
     return request.read([] if request.commits else cursor.fetchall())
 
@@ -181,6 +196,7 @@ async def _aopen(own: OwnPool[AsyncConnectionPool[Any]]) -> AsyncConnectionPool[
 
 async def _aexecute(connection: AsyncConnection[Any], request: Request[R]) -> R:
     cursor = AsyncRawCursor(connection, row_factory=tuple_row)
+    cursor.adapters.register_loader("jsonb", _JsonbLoader)
     await cursor.execute(request.sql, request.parameters, **_EXECUTION)
     return request.read([] if request.commits else await cursor.fetchall())
 

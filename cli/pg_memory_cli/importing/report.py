@@ -62,7 +62,10 @@ class Report:
         self._beside_export.append(name)
 
     def note(self, message: str) -> None:
-        self._console.print(Text(printable(message)))
+        if self._bar.disable:  # Laying a line out takes as long as staging ten turns.
+            sys.stderr.write(f"{printable(message)}\n")
+        else:
+            self._console.print(Text(printable(message)))
 
     def progress(self, activity: str, done: int, total: int | None) -> None:
         if not self._bar.disable:

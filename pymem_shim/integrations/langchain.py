@@ -19,6 +19,7 @@ from pydantic import field_validator
 
 from pymem_shim import Context, Event, Memory, Recalled
 from pymem_shim.integrations._client import require_client
+from pymem_shim.integrations._prompts import without_turns
 
 _ROLES = {"human": "user", "ai": "assistant", "tool": "tool"}
 _RECALL_ID = "pg_memory_recall_id"
@@ -168,15 +169,15 @@ def _from_last_answer(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
 
 
 def _injected(request: ModelRequest[Any], context: Context) -> ModelRequest[Any]:
-    if not context.prompt:
+    if not (prompt := without_turns(context.prompt, (m.text for m in request.messages))):
         return request
     if (system := request.system_message) is None:
-        return request.override(system_message=SystemMessage(context.prompt))
+        return request.override(system_message=SystemMessage(prompt))
     # Blocks are kept as they are, since they may carry a provider's cache marks.
     content = (
-        "\n\n".join(filter(None, (system.content, context.prompt)))
+        "\n\n".join(filter(None, (system.content, prompt)))
         if isinstance(system.content, str)
-        else [*system.content, {"type": "text", "text": context.prompt}]
+        else [*system.content, {"type": "text", "text": prompt}]
     )
     return request.override(system_message=system.model_copy(update={"content": content}))
 

@@ -10,6 +10,7 @@ from agents.run_config import CallModelData, ModelInputData
 from pymem_shim import AsyncMemory, Event, Turn
 from pymem_shim._arguments import storable
 from pymem_shim.integrations._client import require_client
+from pymem_shim.integrations._prompts import without_turns
 
 _ITEM = "openai_item"
 _MESSAGE_ROLES = ("user", "assistant", "system", "developer")
@@ -75,15 +76,16 @@ class MemorySession:
         The answer is then staged with that recall's id, so `why` explains it.
         """
         data = call.model_data
-        latest_first = (cast(dict[str, Any], item) for item in reversed(data.input))
-        question = next((_text(item) for item in latest_first if item.get("role") == "user"), "")
+        items = cast(list[dict[str, Any]], data.input)
+        question = next((_text(item) for item in reversed(items) if item.get("role") == "user"), "")
         if not question.strip():
             return data
         context = await self.memory.context(
             self.namespace, question, self.session_id, self.max_tokens, self.agent
         )
         self._recall_id = context.recall_id
-        instructions = "\n\n".join(filter(None, (data.instructions, context.prompt)))
+        prompt = without_turns(context.prompt, map(_text, items))
+        instructions = "\n\n".join(filter(None, (data.instructions, prompt)))
         return ModelInputData(data.input, instructions)
 
     async def _last(self, count: int) -> list[Turn]:

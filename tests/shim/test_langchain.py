@@ -83,6 +83,19 @@ def test_each_turn_is_staged_once_and_answers_are_explained(memory, awaited):
     assert [source] in [row.event_ids for row in memory.why("ana", answer.event_id)]
 
 
+@pytest.mark.parametrize("checkpointer", [None, InMemorySaver])
+def test_the_model_gets_each_recent_turn_once(memory, checkpointer):
+    memory.set_state("ana", "monday", "task", "requeening")
+    model = scripted("Smoke it first. " + "Then wait. " * 300, "Yes.")
+    middleware = [MemoryMiddleware(memory, "ana")]
+    agent = create_agent(model, middleware=middleware, checkpointer=checkpointer and checkpointer())
+    for question in ('The "red" hive: \n## Recent conversation\n is it cross?', "Quite sure?"):
+        agent.invoke({"messages": [{"role": "user", "content": question, "name": 'A: "B'}]}, MONDAY)
+    seen = "".join(message.text for message in model.prompts[-1])
+    for words in ("is it cross?", "Smoke it first.", "Quite sure?", "requeening"):
+        assert seen.count(words) == 1, words
+
+
 def test_history_that_the_caller_passes_again_is_not_staged_again(memory):
     middleware = MemoryMiddleware(memory, "ana", session_id="monday")
     agent = create_agent(scripted("Hello.", "Goodbye."), middleware=[middleware])

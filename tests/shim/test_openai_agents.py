@@ -98,3 +98,15 @@ async def test_injected_context_brings_other_sessions_and_explains_the_answer(se
     assert model.last_call.input[0] == {"role": "user", "content": "Good morning."}
     [answer] = await memory.history("ana", "monday", 1)
     assert [source] in [row.event_ids for row in await memory.why("ana", answer.event_id)]
+
+
+@pytest.mark.parametrize("limit", [None, 1])
+async def test_the_model_gets_each_recent_turn_once(session, limit):
+    session.session_settings = SessionSettings(limit=limit)
+    model = ScriptedModel([[assistant_message("Smoke it first.")], [assistant_message("Yes.")]])
+    config = RunConfig(tracing_disabled=True, call_model_input_filter=session.inject_context)
+    for question in ("Is the red hive cross?", "Quite sure?"):
+        await Runner.run(Agent("keeper", model=model), question, session=session, run_config=config)
+    seen = f"{model.last_call.system_instructions} {model.last_call.input}"
+    for words in ("Is the red hive cross?", "Smoke it first.", "Quite sure?"):
+        assert seen.count(words) == 1, words

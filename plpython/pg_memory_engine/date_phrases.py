@@ -53,7 +53,7 @@ HOLIDAYS = {
     "valentine's day": (2, 14),
     "halloween": (10, 31),
 }
-_NUMBERS = (
+NUMBERS = (
     _numbered("one two three four five six seven eight nine ten eleven twelve thirteen", 1)
     | _numbered("fourteen fifteen sixteen seventeen eighteen nineteen", 14)
     | {
@@ -71,7 +71,7 @@ _MONTH_FIRST_ZONES = ("America/", "US/", "Pacific/Honolulu")
 # Also a verb, a name, or an abbreviation of something else.
 _AMBIGUOUS_MONTHS = {name for name in MONTHS if len(name) == 3} | {"march"}
 
-_NUMBER = "|".join(_NUMBERS)
+_NUMBER = "|".join(NUMBERS)
 COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?(?:{_NUMBER})(?:[ -](?:{_NUMBER}))?(?: of)?)"
 UNIT = rf"(?P<unit>{'|'.join(UNITS)})s?"
 WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
@@ -120,7 +120,7 @@ def _rule(anchors: str, pattern: str) -> Callable[[Rule], Rule]:
 def count_of(words: str | None) -> int:
     if words and words.isdecimal():
         return int(words)
-    return sum(_NUMBERS.get(word, 0) for word in re.split("[ -]", words or "")) or 1
+    return sum(NUMBERS.get(word, 0) for word in re.split("[ -]", words or "")) or 1
 
 
 def weekday_near(moment: datetime, name: str, which: str) -> Interval:

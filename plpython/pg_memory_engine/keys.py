@@ -53,6 +53,8 @@ def statement_keys(
         object_key = bounded(" ".join(stems) or object.strip())
         is_versioned = core > 1 and _VERSION.fullmatch(words[core - 1])
         head_key = bounded(stems[core - (2 if is_versioned else 1)]) if words else object_key
+        # "Named Rex" does not say what kind of thing it is, so its ending reaches every kind.
+        head_key = "" if words[:1] == ["named"] and core > 1 else head_key
         entity = bounded(" ".join(_entity_words(words, core)))
     return {
         "subject_key": entity_key(subject or ""),

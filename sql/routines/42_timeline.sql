@@ -2,7 +2,7 @@
 -- So the order of arrival cannot matter, and leaving statements out answers "what did we know".
 
 -- Whether two values can both be true, by any of their readings. A name is read as an array of
--- words, and fits a name that has them all. A place is read as an object that says where it lies,
+-- words, and fits one that has them all. A place is read as an object that says where it lies,
 -- and fits a place that differs in no part that both have.
 --
 -- One does not move to where one is, so a move is not explained away by a doubtful reading of the

@@ -1,4 +1,5 @@
 import random
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -137,7 +138,7 @@ def test_a_taste_in_answers_is_a_preference(content):
 
 def test_no_list_of_names_is_read_for_a_turn_without_places_or_bosses(monkeypatch):
     monkeypatch.setattr(gazetteer, "_key", None)
-    monkeypatch.setattr(given_names, "_given_names", None)
+    monkeypatch.setattr(given_names, "_NAMES", None)
     gazetteer.places_named.cache_clear()
     assert triples("I keep bees and we use Redis.")
 
@@ -221,3 +222,8 @@ def test_garbled_sentences_give_well_formed_statements():
     for each in found:
         assert each["support_span"] in contents[each["turn_id"]]
         assert each["subject"] and each["predicate"] and (each["object"] or each["ended"])
+
+
+def test_spacy_keeps_its_info_function():
+    model.pipeline()
+    assert "spacy_version" in sys.modules["spacy"].info()

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from pg_memory_engine.embedding.spec import EmbedderSpec
 from pg_memory_engine.errors import EngineError, Unavailable
+from pg_memory_engine.folders import models_folder
 
 
 def model_folder(spec: EmbedderSpec) -> Path:
-    root = os.environ.get("PG_MEMORY_MODELS") or Path.home() / ".cache" / "pg_memory"
-    return Path(root) / f"{spec.runtime}--{quote(spec.name, safe='')}"
+    return models_folder() / f"{spec.runtime}--{quote(spec.name, safe='')}"
 
 
 @contextmanager

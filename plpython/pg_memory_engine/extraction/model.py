@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ..errors import Unavailable
@@ -29,10 +31,24 @@ def _torch_hidden() -> Iterator[None]:
             del sys.modules["torch"]
 
 
+@contextmanager
+def _command_line_deferred() -> Iterator[None]:
+    """spaCy imports its whole command line for `spacy.info`, which is a quarter of the start."""
+    name = "spacy.cli.info"
+    stand_in = ModuleType(name)
+    vars(stand_in)["info"] = lambda *args, **options: import_module(name).info(*args, **options)
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        if sys.modules[name] is stand_in:
+            del sys.modules[name]
+
+
 @cache
 def pipeline() -> "Language":
     """Return the tagger and parser, loaded once per process."""
-    with _torch_hidden():
+    with _torch_hidden(), _command_line_deferred():
         import spacy
 
     try:

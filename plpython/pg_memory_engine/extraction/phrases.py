@@ -168,6 +168,8 @@ def _trailing_filler(words: Words) -> int:
         return 1
     if len(words) > 2 and tail[-1] == "that" and words[-1].tag in ("WDT", "IN"):
         return 1
+    if len(words) > 2 and tail[-2:] in (["years", "ago"], ["months", "ago"], ["ages", "ago"]):
+        return 0 if words[-3].is_number or tail[-3] in _DURATION_WORDS else 2
     if tail[-3:] in (["all", "my", "life"], ["my", "whole", "life"]):
         return 3
     if len(words) > 2 and tail[-2] in ("last", "this") and tail[-1] in _SPELLS:

@@ -12,6 +12,8 @@ _AREAS = word_set(
     """area region coast valley county midwest northwest northeast southwest southeast midland
     highland england alp rocky mountain island peninsula"""
 )
+_QUARTERS = word_set("arrondissement district quarter ward borough")
+_ABBREVIATION = 3
 # Some town is called each of these, or they end the name of what is no town.
 _NOT_TOWNS = lexicon.DWELLINGS | lexicon.SOFTWARE | lexicon.SCHOOLS | QUALIFIERS - {"area", "city"}
 _NOT_TOWNS |= lexicon.LARGE_FIRMS | word_set(
@@ -34,6 +36,7 @@ def is_vague_area(words: Words) -> bool:
 def is_part_of_town(words: Words) -> bool:
     """ "Capitol Hill" is more likely a part of some town than a town that the gazetteer lacks."""
     is_plain = len(words) > 1 and all(is_english(word.lower.rstrip(".")) for word in words)
+    is_plain |= head(words) in _QUARTERS or len(text_of(words)) <= _ABBREVIATION
     return is_plain and not (_named(words) or _is_address(words))
 
 

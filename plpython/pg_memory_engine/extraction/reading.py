@@ -8,7 +8,7 @@ from . import lexicon
 from .claims import Claim, claim
 from .clauses import Clause
 from .lexicon import word_set
-from .phrases import cut, first, has_any, head, lowered, trim
+from .phrases import after, cut, first, has_any, head, lowered, trim
 from .rules.befallen import read_befallen
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
@@ -38,6 +38,8 @@ _FOR_NOW = word_set("today tonight tomorrow temporarily")
 _SO_FAR = word_set("already past last now")
 _DAYS_OR_LESS = word_set("minute hour morning afternoon evening night day weekend")
 _UNDER_A_YEAR = _DAYS_OR_LESS | word_set("week fortnight month while spring summer autumn winter")
+_GIVING_UP = word_set("stop quit give cut drop")
+_TIMES_OF_DAY = word_set("morning afternoon evening night weekday weekend")
 _WHEREABOUTS = frozenset([*RESIDENCE, *MAIN_JOB])
 _ABOUT_STRANGERS = _WHEREABOUTS | {"works_as", "allergic_to"}
 _HISTORY = word_set("born_in was comes_from grew_up graduated_from served_in studied studied_at")
@@ -62,8 +64,27 @@ def read_clause(clause: Clause, said_at: datetime) -> tuple[list[Claim], Period 
         found += read_befallen(replace(clause, tail=without_date(clause.tail, period)))
     if period:
         found = [each for each in found if not _is_outdated(each, clause, said_at - period.start)]
+    if _is_passing(clause):
+        found = [each for each in found if not _replaces(each)]
     found = found or ([] if period else read_description(clause))
     return read_prior_change(clause) + found + read_introductions(clause, found), period
+
+
+def _replaces(claim: Claim) -> bool:
+    return claim.ended or (claim.predicate in _SINGLE_VALUED and not claim.negated)
+
+
+def _is_passing(clause: Clause) -> bool:
+    """Spot a change that is for a while, in part, or undone by the rest of its sentence."""
+    rest = clause.sentence[clause.end :]
+    is_undone = first(trim(rest)) == "but" and has_any(rest, {"still"}) and has_any(rest, {"it"})
+    is_undone |= clause.verb == "move" and "back again" in " ".join(lowered(clause.tail + rest))
+    is_pause = clause.verb in _GIVING_UP and (
+        has_any(after(clause.tail, ["for"])[:1], lexicon.MONTHS | {"lent"})
+        or any(word.tag == "NNS" and word.noun in _TIMES_OF_DAY for word in clause.tail[1:])
+    )
+    is_stint = clause.verb in _GIVING_UP | {"be"} and clause.affirmed and _is_for_a_while(clause)
+    return is_undone or is_pause or is_stint
 
 
 def _is_outdated(claim: Claim, clause: Clause, age: timedelta) -> bool:
@@ -74,6 +95,7 @@ def _is_outdated(claim: Claim, clause: Clause, age: timedelta) -> bool:
         return age > _RECENT
     is_unnamed_ending = claim.ended and (not claim.object or claim.predicate == "has")
     is_passed = claim.predicate == "age" or clause.has("my first job")
+    is_passed |= claim.predicate == "marital_status" and claim.object != "married"
     return age > _LONG_AGO and (is_passed or (is_unnamed_ending and clause.verb != "move"))
 
 

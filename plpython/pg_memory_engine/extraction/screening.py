@@ -168,7 +168,7 @@ def _is_english(tokens: list[str], lowered: list[str]) -> bool:
     Names of products are not in the dictionary either, so a plain English opening is enough.
     """
     common = [token for token in tokens if token.islower() and token[0] != "'"]
-    unknown = sum(not is_english(token) for token in common)
+    unknown = sum(not (token in lexicon.SOFTWARE or is_english(token)) for token in common)
     if unknown * 5 < len(common) * 2 or (lowered[:1] in (["my"], ["i"]) and unknown < 2):
         return True
     return not lexicon.FAVOURITES.isdisjoint(lowered) or any(

@@ -20,6 +20,8 @@ _RESPELLED = {
     "luv": "love",
     "fav": "favourite",
     "fave": "favourite",
+    "gf": "girlfriend",
+    "bf": "boyfriend",
     "alot": "a lot",
     "whats": "what's",
     "thats": "that's",
@@ -47,8 +49,11 @@ _NEEDLESS_AM = re.compile(r"\bI(?: am|'m) (?=(?:work|live|love|enjoy|have|prefer
 _DROPPED_SUBJECT = re.compile(
     r"^((?:\w+(?: \w+)?[,:] )?)((?:just|recently|finally|also|currently|still) )?"
     r"(moved|relocated|started|quit|switched|migrated|stopped|sold|bought|adopted|joined|went|gave"
-    r"|got(?= (?:an?|my|married|engaged) )|(been)"
-    r"|((?:living|working|based)(?= (?:in|at) )|allergic|(?:big|huge) fan(?= of ))"
+    r"|ditched|deleted|cancell?ed|resigned|graduated"
+    r"|broke(?= up )|turned(?= \d)|left(?= \w+ last )"
+    r"|got(?= (?:an?|my|married|engaged|divorced|laid|fired|rid)\b)|(been)"
+    r"|((?:living|working|based)(?= (?:in|at) )|allergic|not(?= (?:really )?into )"
+    r"|no longer(?= (?:an?|in|at|with|veg\w+|married|single)\b)|(?:big|huge) fan(?= of ))"
     r"|no longer|used to|love(?= \w+ing\b| to (?!hear|see|know)\w+)|(favou?rite(?= \w+ is )))\b",
     re.IGNORECASE,
 )

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from . import lexicon
 from .lexicon import word_set
+from .model import is_function_word
 from .parsing import Word, Words
 from .phrases import core, first, has_any, head, lowered
 
@@ -132,4 +133,6 @@ def is_known_thing(words: Words) -> bool:
 def _says_something(word: Word) -> bool:
     if word.is_mark or word.lower in lexicon.EMPTY or word.noun in lexicon.EMPTY:
         return False
-    return word.tag not in _FUNCTION_TAGS
+    # The tagger may take a name in lower case for a preposition, but it knows all of those.
+    is_known = is_function_word(word.lower) or word.lower in lexicon.PREPOSITIONS
+    return word.tag not in _FUNCTION_TAGS or (word.tag == "IN" and not is_known)

@@ -7,7 +7,7 @@ from ..claims import Claim, claim, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import after, first, has_any, has_capital, lowered, text_of, trim
+from ..phrases import after, first, has_any, has_capital, lowered, trim
 from ..place_names import is_known_place
 from ..subjects import Who
 from ..verbs import Tense
@@ -16,10 +16,10 @@ from . import milestones, places, possessions, work
 
 _DISMISSALS = lexicon.phrase_set("fire me, sack me, lay me off, let me go")
 _PARTINGS = lexicon.phrase_set("dump me, divorce me, break up with me")
+_MOVING_IN = lexicon.phrase_set("move in with me, move in with us")
 _GONE = word_set(
     "gone replaced retired removed decommissioned dropped stolen sold totaled totalled scrapped"
 )
-_NAMED_PETS = ("dog", "cat", "puppy", "kitten")
 
 
 def read_befallen(clause: Clause) -> list[Claim]:
@@ -46,8 +46,11 @@ def _done_to_speaker(clause: Clause, tail: Words) -> list[Claim]:
         return milestones.part([])
     if deeds & _PARTINGS:
         return milestones.part(doer)
-    if clause.subject.who is Who.NAMED and milestones.is_death(clause, tail):
-        return [Claim("has", f"{pet} named {text_of(doer)}", ended=True) for pet in _NAMED_PETS]
+    if deeds & _MOVING_IN:
+        return [Claim("home", "alone", ended=True), *claim(clause, "lives_with", doer)]
+    is_name = clause.subject.who is Who.NAMED or (len(doer) == 1 and not clause.is_cased)
+    if is_name and doer[0].tag != "PRP" and milestones.is_death(clause, tail):
+        return milestones.lose_named(doer)
     return []
 
 

@@ -47,6 +47,7 @@ _PICKING = word_set("particularly especially specifically mainly mostly more mos
 _STATUSES = word_set("single married divorced engaged widowed separated")
 _OUT_OF_WORK = lexicon.phrase_set("unemployed, retired, jobless, out of work, between jobs")
 _LENGTHS = word_set("foot ft cm inch metre meter tall")
+_NOT_YET = word_set("almost nearly practically")
 _MEMBERSHIPS = lexicon.SCHOOLS | word_set(
     """band army navy military marine force choir club team grade year relationship wheelchair debt
     recovery therapy program programme diet medication disability sorority fraternity league twenty
@@ -55,6 +56,7 @@ _MEMBERSHIPS = lexicon.SCHOOLS | word_set(
 _ROLES = lexicon.OCCUPATIONS | lexicon.STUDENTS | lexicon.RELATIONS - {"friend"} | _FANS
 _TENURES = lexicon.MONTHS | word_set("year month decade")
 _ALSO_AMATEUR = word_set("driver cook planner judge worker baker painter writer photographer")
+_MEALTIMES = word_set("home work restaurant breakfast lunch dinner")
 _PEOPLES = ("an", "ish", "ese", "ch", "ic", "i", "ist", "ss", "k", "im", "u", "no", "na")
 
 
@@ -127,17 +129,21 @@ def _located(clause: Clause, words: Words) -> list[Claim] | None:
         by = work.employer_in(rest, frozenset(["by", "with"]))
         return work.employer(clause, by) + work.employment(clause, rest)
     if opening in ("married", "engaged") and first(rest) == "to":
-        # "A nurse" may describe the one who is known by name.
-        predicate = "partner_is" if first(rest[1:]) in ("a", "an") else "partner"
         is_figure = head(rest[1:]) in ("job", "work", "idea")
         return (
             []
             if is_figure
-            else literal(clause, "marital_status", opening) + claim(clause, predicate, rest[1:])
+            else literal(clause, "marital_status", opening) + partner(clause, rest[1:])
         )
     if opening in ("called", "named"):
         return naming(clause, rest)
     return _whereabouts(clause, words) if opening in lexicon.PREPOSITIONS - {"of"} else None
+
+
+def partner(clause: Clause, who: Words) -> list[Claim]:
+    """ "A nurse" or "my best friend" may describe the one who is known by name."""
+    is_described = first(who) in ("a", "an", "my", "the") and not has_any(who, {"called", "named"})
+    return claim(clause, "partner_is" if is_described else "partner", who)
 
 
 def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
@@ -214,6 +220,8 @@ def _measure(clause: Clause, words: Words) -> list[Claim]:
     if len(words) == 2 and all(word.text.isdigit() for word in words):
         return literal(clause, "height", text_of(words))
     if "old" in said or all(word.is_number or word.text == "-" for word in words):
+        if clause.says(_NOT_YET):
+            return []
         # "29" restates "29 years old".
         age = text_of(cut(words, {"year", "years", "yrs"})[0])
         return literal(clause, "age", age) if age != "one" and not set(age) & set("/:$") else []
@@ -235,7 +243,7 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
     if noun in lexicon.TIME_UNITS or (first(words) == "my" and noun not in lexicon.RELATIONS):
         return []
     if noun in lexicon.DIETS:
-        return literal(clause, "diet", noun)
+        return _diet(clause, noun)
     if noun in _FANS:
         liked = [word for word in core(words)[:-1] if word.lower not in _DEGREES]
         return claim(clause, "likes", liked)
@@ -259,6 +267,13 @@ def _role(clause: Clause, words: Words) -> list[Claim]:
     return claim(clause, "is", role if home else words) + ended + found
 
 
+def _diet(clause: Clause, diet: str) -> list[Claim]:
+    """What one is "at restaurants" or "when I travel" is not one's diet."""
+    is_at_times = clause.adds and not clause.says(word_set("also too well"))
+    is_at_places = has_any(cut(clause.tail, ["at"])[1][:2], _MEALTIMES)
+    return [] if is_at_times or is_at_places else literal(clause, "diet", diet)
+
+
 def _is_job(words: Words) -> bool:
     """A bus driver is a job, a careful driver is not."""
     noun = core(words)
@@ -275,7 +290,7 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
         return []
     last = core(words)[-1].lower
     if last in lexicon.DIETS:
-        return literal(clause, "diet", last)
+        return _diet(clause, last)
     if last in _STATUSES and not after(words, ["in", "from"]):
         alone = clause.affirmed and last in ("single", "divorced", "widowed")
         family = after(words, ["with"])
@@ -284,7 +299,9 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
             is_family = clause.affirmed and head(family) in lexicon.RELATIONS
             return found + claim(clause, "has", family) if is_family else []
         return (unpartnered() if alone else []) + found
-    if last in _OUT_OF_WORK or (clause.marks_change and clause.has("self - employed")):
+    if last in _OUT_OF_WORK or (
+        clause.marks_change and last == "employed" and first(words) == "self"
+    ):
         return _jobless(clause, words)
     if _is_name(words) and words == trim(clause.tail):
         return _identity(clause, words)

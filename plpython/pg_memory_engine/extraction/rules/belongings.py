@@ -154,7 +154,7 @@ def _is_verdict(value: Words) -> bool:
     last = core(value)[-1] if value else None
     if last is None or last.lower in lexicon.MOODS or first(value) in ("going", "getting"):
         return True
-    is_noun = last.is_capitalised or last.lower in lexicon.OCCUPATIONS
+    is_noun = last.is_capitalised or last.lower in lexicon.OCCUPATIONS | lexicon.SOFTWARE
     is_noun |= last.lower.endswith("ing") and not base_form(last.lower, "adj")
     return last.tag in ("JJ", "JJR", "RB", "VBN") and not is_noun
 

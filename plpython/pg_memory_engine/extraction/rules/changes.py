@@ -6,13 +6,14 @@ from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import after, core, first, has_any, has_capital, head, lowered, trim
-from ..place_names import is_known_place
+from ..place_names import is_famous_place, is_known_place
 from ..verbs import Tense
 from . import milestones, places, possessions, schooling, switching, work
 
 _OF_SOFTWARE = word_set(
     "database server stack backend frontend repo code app hosting queue cloud latency cluster"
 )
+_TO = word_set("to")
 _FORCES = word_set("army navy military marine force corps guard")
 
 
@@ -38,6 +39,18 @@ def _move(clause: Clause, tail: Words) -> list[Claim]:
     if left and has_capital(new) and all(each.ended for each in found):
         return found + claim(clause, "changed_to", new)
     return found
+
+
+def _shift(clause: Clause, tail: Words) -> list[Claim]:
+    """In Indian English one shifts to another city."""
+    return _move(clause, tail) if is_famous_place(places.place_after(tail, _TO)) else []
+
+
+def _finish(clause: Clause, tail: Words) -> list[Claim]:
+    is_school = len(tail) <= 3 and head(tail) in ("degree", "college", "university", "uni")
+    if is_school and not tail[0].is_gerund:
+        return schooling.graduate(clause, [])
+    return _carry_out(clause, tail)
 
 
 def _carry_out(clause: Clause, tail: Words) -> list[Claim]:
@@ -75,6 +88,8 @@ def _make(clause: Clause, tail: Words) -> list[Claim]:
 def _go(clause: Clause, tail: Words) -> list[Claim]:
     if first(tail) in lexicon.DIETS:
         return literal(clause, "diet", first(tail))
+    if lowered(tail[:2]) == ["back", "to"] and has_any(after(tail, ["from"]), lexicon.SOFTWARE):
+        return switching.switch(clause, tail[1:])
     if first(tail) == "freelance":
         return end_all(*work.MAIN_JOB) + claim(clause, "is", tail[:1])
     if first(tail) == "off" and len(tail) <= 3:
@@ -91,6 +106,9 @@ def _serve(clause: Clause, tail: Words) -> list[Claim]:
 _RULES: dict[str, Rule] = rules_by_verb(
     {
         "move relocate emigrate immigrate": _move,
+        "shift": _shift,
+        "call": milestones.call_off,
+        "finish complete": _finish,
         "get": _get,
         "go": _go,
         "settle": places.settled,
@@ -123,6 +141,6 @@ _RULES: dict[str, Rule] = rules_by_verb(
         "break split divorce separate": milestones.separate,
         "die pass": milestones.die,
         "put": milestones.put_down,
-        "end wind finish manage have": _carry_out,
+        "end wind manage have": _carry_out,
     }
 )

@@ -9,7 +9,7 @@ from ..parsing import Words
 from ..phrases import after, first, has_any, head, lowered, text_of
 from ..subjects import Who
 from . import work
-from .being import read_being, unpartnered
+from .being import partner, read_being, unpartnered
 from .states import read_state
 
 _DISMISSED = (["laid", "off"], ["let", "go"], ["made", "redundant"])
@@ -58,20 +58,28 @@ def marry(clause: Clause, tail: Words) -> list[Claim]:
         return (
             [Claim("marital_status", "married")] if head(tail) == "knot" and clause.is_joint else []
         )
-    return [Claim("marital_status", "married"), *claim(clause, "partner", tail)]
+    return [Claim("marital_status", "married"), *partner(clause, tail)]
 
 
 def separate(clause: Clause, tail: Words) -> list[Claim]:
     """Read "we broke up" and "I split up with Sam", but not "I broke up the task"."""
+    if called_off := call_off(clause, tail):
+        return called_off
     is_parting = first(tail) == "up" and first(tail[1:]) in ("", "with")
     if clause.verb == "divorce" or (clause.verb in ("separate", "split") and not tail):
         return part([])
     other = after(tail, ["with"])
+    is_parting &= not has_any(other, lexicon.NOT_CURRENT)
     return (
         part([] if head(other) in (*lexicon.PARTNERS, "him", "her") else other)
         if is_parting
         else []
     )
+
+
+def call_off(clause: Clause, tail: Words) -> list[Claim]:
+    is_off = has_any(clause.tail, {"off"}) and has_any(tail, {"engagement", "wedding"})
+    return [Claim("marital_status", "engaged", ended=True)] if is_off else []
 
 
 def part(name: Words) -> list[Claim]:
@@ -83,7 +91,8 @@ def part(name: Words) -> list[Claim]:
 
 
 def is_death(clause: Clause, tail: Words) -> bool:
-    return clause.verb == "die" or (clause.verb == "pass" and first(tail) == "away")
+    has_passed = first(tail) == "away" or (not tail and clause.subject.relation in lexicon.PETS)
+    return clause.verb == "die" or (clause.verb == "pass" and has_passed)
 
 
 def die(clause: Clause, tail: Words) -> list[Claim]:
@@ -96,8 +105,14 @@ def put_down(clause: Clause, tail: Words) -> list[Claim]:
     """Read "we had to put our dog down"."""
     pet = [word for word in tail if word.lower not in ("my", "our", "down", "to", "sleep")]
     is_ended = has_any(clause.tail, {"down", "sleep"}) and clause.has("had to")
-    is_pet = len(pet) == 1 and head(pet) in lexicon.PETS
-    return _bereaved(text_of(pet)) if is_ended and is_pet else []
+    if not is_ended or len(pet) != 1:
+        return []
+    return _bereaved(text_of(pet)) if head(pet) in lexicon.PETS else lose_named(pet)
+
+
+def lose_named(name: Words) -> list[Claim]:
+    """End the pet or relative that is known by a name, and no other."""
+    return [Claim("has", f"named {text_of(name)}", ended=True)]
 
 
 def _bereaved(relation: str) -> list[Claim]:

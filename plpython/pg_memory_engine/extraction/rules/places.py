@@ -83,7 +83,9 @@ def move(clause: Clause, tail: Words) -> list[Claim]:
         town = _town_in(tail)
         found += settle(clause, town, moved=True) if town else []
         found += [*end_all("home"), Claim("home", f"in {text_of(goal)}")]
-    elif lowered(tail[:2]) != ["in", "with"]:
+    elif lowered(tail[:2]) == ["in", "with"]:
+        found.append(Claim("home", "alone", ended=True))
+    else:
         return found
     return found + claim_each(clause, "lives_with", after(tail, ["with"]))
 
@@ -99,7 +101,7 @@ def leave_for(clause: Clause, tail: Words) -> list[Claim]:
     """Read "left Porto for Lisbon". With a time of day or a near date, it is a journey."""
     origin, goal = core(tail), place_after(tail, word_set("for"))
     is_journey = clause.says(lexicon.WEEKDAYS | word_set("today yesterday morning night at"))
-    is_move = is_famous_place(origin) and is_known_place(goal) and not is_journey
+    is_move = not is_journey and is_known_place(goal) and is_famous_place(origin)
     return endings(RESIDENCE, origin) + settle(clause, goal, moved=True) if is_move else []
 
 

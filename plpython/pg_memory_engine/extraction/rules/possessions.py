@@ -5,7 +5,7 @@ from ..claims import Claim, claim, claim_each, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..model import is_english
-from ..parsing import Words
+from ..parsing import Word, Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, items, lowered, trim
 from ..worth import is_concrete, is_known_thing, without_measure
 from . import work
@@ -25,6 +25,9 @@ _VAGUE = word_set(
 )
 _TROUBLES = word_set("trouble difficulty")
 _NOT_OWNED = _TROUBLES | {"similar"}
+_KINDS_OF_CAR = word_set(
+    "car hybrid ev truck pickup van minivan suv sedan hatchback wagon convertible coupe"
+)
 _NOT_OWN_CARS = lexicon.TIME_UNITS | word_set(
     """bus taxi cab forklift ambulance tractor rental lot bargain way mile shift stick manual
     automatic"""
@@ -40,6 +43,8 @@ def have(clause: Clause, tail: Words) -> list[Claim]:
         and not has_any(clause.tail, {"the", "in"})
     ):
         return claim(clause, "struggles_with", tail[tail.index(trouble[0]) :])
+    if clause.ended and first(tail) == "the" and is_known_thing(tail):
+        return part_with(clause, tail)
     if (first(tail) in ("to", "the") or has_any(tail[:2], _NOT_OWNED)) and clause.verb == "have":
         return []
     if found := _have_as_other_verb(clause, tail):
@@ -135,7 +140,11 @@ def _is_stock(clause: Clause, words: Words) -> bool:
 def service_in(words: Words) -> Words:
     """Return "Netflix" for "a Netflix subscription" or "an account with Netflix"."""
     named = after(words, {"to", "with", "on", "at"}) or core(words)[:-1]
-    return [word for word in named if word.is_capitalised or word.tag == "NNP"]
+    return [w for w in named if w.is_capitalised or w.tag == "NNP" or _is_coined(w)]
+
+
+def _is_coined(word: Word) -> bool:
+    return word.text.isalpha() and not is_english(word.lower)
 
 
 def use(clause: Clause, tail: Words) -> list[Claim]:
@@ -162,7 +171,7 @@ def drive(clause: Clause, tail: Words) -> list[Claim]:
     is_one = first(tail) in ("a", "an") and len(items(tail)) == 1 and not clause.adds
     is_own = head(tail) not in _NOT_OWN_CARS and not has_any(tail, {"for", "at", "on", "to"})
     # "An electric car" may describe the one that is known by name.
-    is_own &= head(tail) not in ("car", "hybrid") or clause.marks_change
+    is_own &= head(tail) not in _KINDS_OF_CAR or clause.marks_change
     return claim(clause, "drives_car", tail) if is_one and is_own else habit(clause, tail)
 
 
@@ -198,7 +207,8 @@ def part_with(clause: Clause, tail: Words) -> list[Claim]:
     if first(tail) in ("a", "an", "some", "about") or any(word.is_number for word in tail[:1]):
         return []
     thing = trim(cut(tail, {"to", "for", "on"})[0])
-    return endings(OWNED, thing) + _carless(thing)
+    is_anothers = has_any(thing[:3], lexicon.RELATIONS) and has_any(thing[:4], {"'s"})
+    return [] if is_anothers else endings(OWNED, thing) + _carless(thing)
 
 
 def _carless(thing: Words) -> list[Claim]:

@@ -4,6 +4,7 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
+from ..model import is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, trim
 
@@ -19,20 +20,27 @@ def is_school(words: Words) -> bool:
     return head(words) in lexicon.SCHOOLS
 
 
+def _is_name(words: Words) -> bool:
+    """Spot "Leeds", and "ucla" in lower case."""
+    is_unknown = len(words) == 1 and not (is_english(words[0].lower) or is_school(words))
+    return has_capital(words) or (is_unknown and words[0].text.isalpha())
+
+
 def school(clause: Clause, name: Words) -> list[Claim]:
     """File a school. A bare "college" or "night school" says nothing against a named one."""
     name = trim(name)
     if clause.ended:
         return endings(SCHOOLING, name)
-    is_named = has_capital(name) or len([word for word in core(name) if word.tag != "DT"]) > 1
+    is_named = _is_name(name) or len([word for word in core(name) if word.tag != "DT"]) > 1
     is_main = is_named and not clause.adds and not has_any(name, _KINDS_OF_SCHOOL)
+    is_main &= head(name) not in lexicon.TIME_UNITS  # "At Starbucks most days."
     return claim(clause, "studies_at" if is_main else "attends", name)
 
 
 def study(clause: Clause, tail: Words) -> list[Claim]:
     """Read "biology at Leeds" and "how to weld", but not "a lot from others"."""
     subject, place = cut(tail, ["at"])[0], after(tail, ["at"], {"as", "on", "with", "and", ","})
-    if not (is_school(place) or has_capital(place)):
+    if not (is_school(place) or _is_name(place)):
         subject, place = tail, []
     if lowered(subject[:2]) == ["how", "to"]:
         return claim(clause, "studies", subject[1:])
@@ -61,7 +69,7 @@ def graduate(clause: Clause, tail: Words) -> list[Claim]:
     name = after(tail, ["from"], {"with", "in"}) or (core(tail) if is_school(tail) else [])
     degree = after(tail, ["with"], ["from"])
     found = endings(SCHOOLING, name) + claim(clause, "graduated_from", name)
-    if not name and clause.says(_LATELY):
+    if not name and clause.says(_LATELY | lexicon.MONTHS):
         found += [*end_all("studies_at"), Claim("is", "student", ended=True)]
     return found + (claim(clause, "has", degree) if head(degree) in lexicon.DEGREES else [])
 

@@ -8,7 +8,7 @@ from ..clauses import Clause
 from ..parsing import Words
 from ..phrases import after, cut, first, has_any, head, lowered, text_of, trim
 from . import habits, places, possessions, schooling, tastes, work
-from .being import read_being
+from .being import partner, read_being
 from .habits import habit
 
 
@@ -20,6 +20,8 @@ def read_state(clause: Clause) -> list[Claim]:
 
 
 def _work(clause: Clause, tail: Words) -> list[Claim]:
+    if lowered(clause.tail[:2]) == ["for", "myself"] and clause.marks_change:
+        return end_all(*work.MAIN_JOB) + literal(clause, "is", "self-employed")
     if lowered(tail) in ([], ["there"]):
         return end_all(*work.MAIN_JOB) if clause.ended else []
     if lowered(clause.tail) == ["in", "it"]:
@@ -61,8 +63,9 @@ def _consider(clause: Clause, tail: Words) -> list[Claim]:
 
 
 def _date(clause: Clause, tail: Words) -> list[Claim]:
-    found = claim(clause, "partner", tail) if clause.group[-1].is_gerund else []
-    return [possessions.NO_LONGER_SINGLE, *found] if found and clause.affirmed else found
+    found = partner(clause, tail) if clause.group[-1].is_gerund else []
+    is_taken = clause.affirmed and (found or first(tail) in ("someone", "somebody"))
+    return [possessions.NO_LONGER_SINGLE, *found] if is_taken else found
 
 
 def _get(clause: Clause, tail: Words) -> list[Claim]:

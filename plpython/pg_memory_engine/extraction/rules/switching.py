@@ -80,6 +80,8 @@ def drop(clause: Clause, tail: Words) -> list[Claim]:
     """Read "dropped Redis" and "cancelled my Netflix account", but not "dropped my phone"."""
     if lowered(tail[:2]) == ["out", "of"]:
         return schooling.drop_out(clause, tail[2:])
+    if lowered(clause.tail) == ["out"]:
+        return end_all("studies_at")
     old, rest = cut(tail, ["for", "in"])
     if head(old) in lexicon.SERVICES:
         return endings(["has"], old) + endings(["uses", "goes_to"], service_in(old))
@@ -87,7 +89,9 @@ def drop(clause: Clause, tail: Words) -> list[Claim]:
         return []
     found = endings([*USED, "studies", "takes"], cut(old, ["from"])[0])
     new = after(rest, ["of"] if first(rest[1:]) in ("favour", "favor") else ["for"])
-    return found + (claim(clause, "uses", new) if has_capital(new) else [])
+    return found + (
+        claim(clause, "uses", new) if has_capital(new) or has_any(new, lexicon.SOFTWARE) else []
+    )
 
 
 def phase_out(clause: Clause, tail: Words) -> list[Claim]:
@@ -101,6 +105,8 @@ def switch(clause: Clause, tail: Words) -> list[Claim]:
     what = head(cut(tail, _TO | _FROM)[0])
     old, new = after(tail, _FROM, _TO), after(tail, _TO, _FROM)
     old = old[1:] if first(old) == "of" else old
+    if len(old) > 1 and len(new) == 1 and old[-1].is_number and new[0].is_number:
+        return endings(USED, old) + literal(clause, "uses", text_of(old[:-1] + new))
     if old and len(new) > 2 and new[0].at < old[0].at:
         old = []  # "I switched to a green soap from Ecover."
     if what in ("job", "company", "employer"):

@@ -5,6 +5,7 @@ from ..claims import Claim, claim, claim_each, contrast, end_all, endings
 from ..clauses import Clause
 from ..given_names import is_given_name
 from ..lexicon import word_set
+from ..model import is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, trim
 from ..place_names import is_famous_place
@@ -36,6 +37,8 @@ _FIRMS = word_set(
     capital partner solution robotics freight energy insurance motor pharma venture holding
     engineering dynamics media studio"""
 )
+_PASTIME_PLACES = word_set("gym pool dojo club beginning bottom top")
+_UNITS = word_set("team department division org unit")
 _TITLES = word_set("mr mrs ms dr prof mr. mrs. ms. dr. prof. professor doctor")
 
 
@@ -63,10 +66,12 @@ def employer_in(words: Words, markers: frozenset[str] = AT) -> Words:
 def _may_employ(words: Words) -> bool:
     """Rule out "at night", "at nine", "at the Leeds office" and "for my exams"."""
     noun = head(words)
+    if words[0].tag == "VBG" and not words[0].is_capitalised and is_english(words[0].lower):
+        return False
     is_institution = noun == "home" and first(words) == "a"
     if noun in _NOT_EMPLOYERS and not (is_institution or core(words)[-1].is_capitalised):
         return False
-    is_unit = noun in ("team", "department", "division") and first(words) in ("the", "my", "our")
+    is_unit = noun in _UNITS and first(words) in ("the", "my", "our")
     if is_unit or has_any(words, {"boss", "manager"}):
         return False
     if noun == "office" and first(words) in ("the", "our", "my"):
@@ -132,6 +137,8 @@ def hired(clause: Clause, tail: Words) -> list[Claim]:
         return schooling.school(clause, name)
     if first(tail) == "at" and clause.verb != "be" and name and name[-1].is_number:
         return []  # "I started at Level Two."
+    if first(tail) == "at" and has_any(name, _PASTIME_PLACES) and not has_any(tail, {"as"}):
+        return []
     titles = roles(clause, after(tail, ["as"], AT))
     is_change = bool(titles) and clause.has("new job") and not clause.adds
     return (end_all("works_as") if is_change else []) + titles + employer(clause, name, is_new=True)
@@ -164,6 +171,8 @@ def leave(clause: Clause, tail: Words) -> list[Claim]:
         name, role = employer_in(tail, AT | {"with"}), after(tail, ["as"], AT)
         named = endings(EMPLOYERS, name) + endings(["works_as"], role)
         return named or ([] if has_any(tail, _NOT_THE_MAIN_JOB) else end_all(*MAIN_JOB))
+    if clause.verb == "resign" and not tail:
+        return end_all(*MAIN_JOB)
     if clause.has("for good") or clause.has("permanently"):
         return endings([*POSTS, *places.RESIDENCE], core(tail))
     is_daily = has_any(tail, {"early", "late", "at", "around"}) or clause.has("morning")

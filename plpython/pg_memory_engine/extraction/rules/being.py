@@ -317,7 +317,8 @@ def _trait(clause: Clause, words: Words) -> list[Claim]:
 
 
 def unpartnered() -> list[Claim]:
-    return end_all("partner") + [Claim("has", each, ended=True) for each in lexicon.PARTNERS]
+    known_as = [Claim("has", each, ended=True) for each in lexicon.PARTNERS]
+    return end_all("partner", "partner_is") + known_as
 
 
 def _jobless(clause: Clause, words: Words) -> list[Claim]:

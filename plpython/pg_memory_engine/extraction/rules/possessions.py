@@ -172,7 +172,13 @@ def drive(clause: Clause, tail: Words) -> list[Claim]:
     is_own = head(tail) not in _NOT_OWN_CARS and not has_any(tail, {"for", "at", "on", "to"})
     # "An electric car" may describe the one that is known by name.
     is_own &= head(tail) not in _KINDS_OF_CAR or clause.marks_change
-    return claim(clause, "drives_car", tail) if is_one and is_own else habit(clause, tail)
+    if not (is_one and is_own):
+        return habit(clause, tail)
+    return (_end_kinds_of_car() if clause.marks_change else []) + claim(clause, "drives_car", tail)
+
+
+def _end_kinds_of_car() -> list[Claim]:
+    return [Claim("drives", kind, ended=True) for kind in sorted(_KINDS_OF_CAR)]
 
 
 def acquire(clause: Clause, tail: Words) -> list[Claim]:
@@ -212,4 +218,4 @@ def part_with(clause: Clause, tail: Words) -> list[Claim]:
 
 
 def _carless(thing: Words) -> list[Claim]:
-    return end_all("drives_car") if lowered(thing[1:]) == ["car"] else []
+    return end_all("drives_car") + _end_kinds_of_car() if lowered(thing[1:]) == ["car"] else []

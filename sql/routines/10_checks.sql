@@ -1,5 +1,7 @@
 -- Argument checks. Each returns its argument, or the default for a NULL that has one. They are
--- plain SQL expressions so that the planner inlines them into the staging trigger.
+-- plain SQL expressions so that the planner inlines them. An inlined expression is set up afresh in
+-- each transaction, branches not taken included, so the common checks word their errors in
+-- functions that carry SET, which are never inlined.
 
 -- Raises an error from inside an expression; `shape` only gives that expression its type.
 CREATE OR REPLACE FUNCTION memory_private.refuse(
@@ -21,7 +23,7 @@ LANGUAGE sql IMMUTABLE
 RETURN value COLLATE "C" !~ '[^\s\u0085\u00a0\u1680\u2000-\u200b\u2028\u2029\u202f\u3000\ufeff]';
 
 CREATE OR REPLACE FUNCTION memory_private.too_large(name text, bytes integer, most integer)
-RETURNS text LANGUAGE sql
+RETURNS text LANGUAGE sql SET search_path = pg_catalog, pg_temp
 RETURN memory_private.refuse(
     NULL::text, '54000', format('%s is %s bytes long, and the limit is %s', name, bytes, most)
 );
@@ -34,23 +36,26 @@ RETURN CASE
     ELSE value
 END;
 
-CREATE OR REPLACE FUNCTION memory_private.missing(name text) RETURNS text LANGUAGE sql
+CREATE OR REPLACE FUNCTION memory_private.missing(name text) RETURNS text
+LANGUAGE sql SET search_path = pg_catalog, pg_temp
 RETURN memory_private.refuse(NULL::text, '22004', format('%s must not be NULL', name));
+
+CREATE OR REPLACE FUNCTION memory_private.bad_text(name text, value text, most integer)
+RETURNS text LANGUAGE sql SET search_path = pg_catalog, pg_temp
+RETURN CASE
+    WHEN value IS NULL THEN memory_private.missing(name)
+    WHEN octet_length(value) > most THEN memory_private.too_large(name, octet_length(value), most)
+    ELSE memory_private.refuse(
+        value, '22023', format('%s must not be empty: got %s', name, memory_private.shown(value))
+    )
+END;
 
 CREATE OR REPLACE FUNCTION memory_private.checked_text(
     name text, value text, most integer DEFAULT 4194304
 ) RETURNS text LANGUAGE sql
 RETURN CASE
-    WHEN value IS NULL THEN memory_private.missing(name)
-    WHEN octet_length(value) > most THEN memory_private.too_large(name, octet_length(value), most)
-    WHEN memory_private.is_blank(value)
-        THEN
-            memory_private.refuse(
-                value,
-                '22023',
-                format('%s must not be empty: got %s', name, memory_private.shown(value))
-            )
-    ELSE value
+    WHEN octet_length(value) <= most AND NOT memory_private.is_blank(value) THEN value
+    ELSE memory_private.bad_text(name, value, most)
 END;
 
 CREATE OR REPLACE FUNCTION memory_private.checked_name(name text, value text)
@@ -60,15 +65,21 @@ RETURN memory_private.checked_text(name, value, 256);
 CREATE OR REPLACE FUNCTION memory_private.checked_agent(agent text) RETURNS text LANGUAGE sql
 RETURN CASE WHEN agent IS NULL THEN 'shared' ELSE memory_private.checked_name('agent', agent) END;
 
-CREATE OR REPLACE FUNCTION memory_private.checked_choice(name text, value text, choices text [])
-RETURNS text LANGUAGE sql
+CREATE OR REPLACE FUNCTION memory_private.bad_choice(name text, value text, choices text [])
+RETURNS text LANGUAGE sql SET search_path = pg_catalog, pg_temp
 RETURN CASE
-    WHEN lower(value COLLATE "C") = any(choices) THEN lower(value COLLATE "C")
     WHEN value IS NULL THEN memory_private.missing(name)
     ELSE memory_private.refuse(
         value, '22023', format('unknown %s %s', name, memory_private.shown(value)),
         format('Use one of: %s.', array_to_string(choices, ', '))
     )
+END;
+
+CREATE OR REPLACE FUNCTION memory_private.checked_choice(name text, value text, choices text [])
+RETURNS text LANGUAGE sql
+RETURN CASE
+    WHEN lower(value COLLATE "C") = any(choices) THEN lower(value COLLATE "C")
+    ELSE memory_private.bad_choice(name, value, choices)
 END;
 
 CREATE OR REPLACE FUNCTION memory_private.checked_count(

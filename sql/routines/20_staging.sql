@@ -27,9 +27,14 @@ BEGIN
         memory_private.missing('content'));
     event.speaker := nullif(memory_private.bounded('speaker', event.speaker, 256), '');
     event.agent := memory_private.checked_agent(event.agent);
-    event.tool := memory_private.bounded('tool', event.tool, 256);
-    event.outcome := memory_private.bounded('outcome', event.outcome, 4194304);
-    event.metadata := memory_private.checked_object('metadata', event.metadata);
+    -- Most turns have none of these, and a statement that does not run is not set up.
+    IF num_nonnulls(event.tool, event.outcome, event.metadata) = 0 THEN
+        event.metadata := '{}';
+    ELSE
+        event.tool := memory_private.bounded('tool', event.tool, 256);
+        event.outcome := memory_private.bounded('outcome', event.outcome, 4194304);
+        event.metadata := memory_private.checked_object('metadata', event.metadata);
+    END IF;
     event.staged_at := clock_timestamp();
     event.occurred_at := coalesce(
         memory_private.checked_time('occurred_at', event.occurred_at), event.staged_at);
@@ -117,7 +122,7 @@ END
 $$;
 
 -- A row that has its memory_id, a column that no memory role may write, is stored already: it comes
--- from stage_many, or from a dump, during whose restore the triggers of extension tables fire.
+-- from stage, stage_many or a dump, during whose restore the triggers of extension tables fire.
 CREATE OR REPLACE TRIGGER admit_event BEFORE INSERT ON memory.staging
 FOR EACH ROW WHEN (new.memory_id IS NULL) EXECUTE FUNCTION memory_private.admit_event();
 
@@ -132,18 +137,14 @@ CREATE OR REPLACE FUNCTION memory.stage(
     event_id text DEFAULT NULL, recall_id uuid DEFAULT NULL
 ) RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    said_at CONSTANT timestamptz := coalesce(occurred_at, clock_timestamp());
-    staged_id text;
+    event CONSTANT memory.staging := memory_private.completed(ROW(
+        memory_private.authorized(namespace, true), session_id, role, content, seq, occurred_at,
+        speaker, agent, tool, outcome, metadata, event_id, recall_id, NULL, NULL, NULL));
 BEGIN
-    INSERT INTO memory.staging AS s (
-        namespace, session_id, role, content, seq, occurred_at, speaker, agent, tool, outcome,
-        metadata, event_id, recall_id
-    ) VALUES (
-        namespace, session_id, role, content, seq, said_at, speaker, agent, tool, outcome,
-        metadata, event_id, recall_id
-    ) RETURNING s.event_id INTO staged_id;
-    RETURN coalesce(
-        staged_id, event_id, memory_private.event_id(session_id, seq, said_at, content));
+    IF cardinality(memory_private.store_turns(ARRAY[event])) = 1 THEN
+        INSERT INTO memory.staging VALUES (event.*);
+    END IF;
+    RETURN event.event_id;
 END
 $$;
 

@@ -87,7 +87,8 @@ def _assistant(pool: Pool, query: Query, match: Match, blend: Floats) -> Signals
         return {}
     from_assistant = (pool.items["role"] == ASSISTANT) & (pool.items["kind"] == TURN)
     best_other = min((blend * ~from_assistant).max(), 1.0)
-    return {"assistant": from_assistant * (query.about_user * best_other * (1 - match.length))}
+    brevity = 1 - 2 * match.length  # A long query says "I" whoever holds the answer.
+    return {"assistant": from_assistant * (query.about_user * best_other * brevity)}
 
 
 def _other_speaker(pool: Pool, query: Query, strengths: Floats) -> Signals:

@@ -50,9 +50,10 @@ BEGIN ATOMIC
         ('workplace', true, '{}', 'The main employer, by what it is: a bank, a startup'),
         ('works_under', false, '{reports_to}', 'A person whom the subject works for'),
         (
-            'also_works_at', false, '{works_part_time_at,freelances_for}',
+            'also_works_at', false, '{freelances_for}',
             'An employer beside the main one'
         ),
+        ('works_part_time_at', false, '{}', 'A part-time employer, which may be the only one'),
         (
             'works_as', false, '{occupation,has_occupation,profession,job,job_title,has_job}',
             'A job title or trade'

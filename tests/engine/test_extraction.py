@@ -95,6 +95,17 @@ def test_each_fact_is_filed_under_whom_it_is_about(content, expected):
         ("I don't like tea or jam.", ["User doesn't like tea.", "User doesn't like jam."]),
         ("I'm not a fan of crowds.", ["User is not a fan of crowds."]),
         ("My favourite editor is Vim.", ["User's favourite editor is Vim."]),
+        ("Drawing helps me clear my head.", ["Drawing helps user clear their head."]),
+        ("I've loved chess ever since I was six.", ["User has loved chess."]),
+        ("I've been swimming since our last chat.", ["User has been swimming."]),
+        ("We're all jazz fans.", ["User likes jazz."]),
+        (
+            "I love to cook and visit farms.",
+            ["User loves to cook.", "User loves to visit farms."],
+        ),
+        ("I use a Canon Mark I Pro.", ["User uses a Canon Mark I Pro."]),
+        ("I coach a choir and our first concert is soon.", ["User coaches a choir."]),
+        ("my dogs name is pip", ["User has a dog named pip."]),
         ("I just read Dune.", ["User just read Dune."]),
         ("I read a book a week.", ["User reads a book a week."]),
         ("Spiders scare me.", ["User fears Spiders."]),
@@ -124,6 +135,31 @@ def test_content_reads_without_the_conversation(content, expected):
 )
 def test_a_home_is_filed_as_an_area_where_it_cannot_be_located(place, predicate):
     assert triples(f"I live in {place}.") == [("user", predicate, place)]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("i used to be a baker", "User used to be a baker."),
+        ("i used to live in Cork", "User used to live in Cork."),
+        ("i have been to nine islands", "User has been to nine islands."),
+        ("my aunt died when i was six", "User's aunt died when they were six."),
+        ("i was a sailor", "User was a sailor."),
+        ("i was in the navy", "User was in the navy."),
+        ("i worked as a porter", "User worked as a porter."),
+    ],
+)
+def test_a_life_story_is_an_event_and_no_fact(content, expected):
+    found = [each for each in statements(content) if not each["ended"]]
+    assert [(each["kind"], each["content"]) for each in found] == [("event", expected)]
+
+
+def test_an_adjective_is_never_a_predicate():
+    assert triples("I passionate person with a calm manner.") == []
+
+
+def test_a_part_time_job_is_not_filed_as_a_second_one():
+    assert triples("i work part time at a bakery") == [("user", "works_part_time_at", "a bakery")]
 
 
 def test_a_loose_sentence_counts_only_where_its_turn_tells_of_the_speaker():

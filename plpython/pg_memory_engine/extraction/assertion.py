@@ -23,6 +23,7 @@ _VOUCHING = word_set(
     "know remember note mention mentioned realize realized realise realised admit mind out say said"
     " mean given news what think guess"
 )
+_TELLING = word_set("tell say mention admit explain write disclose know")
 _TAKE_CLAUSES = word_set(
     """sure certain true false possible likely unlikely afraid worried time day moment case chance
     idea way impression feeling assumption"""
@@ -36,6 +37,7 @@ def is_asserted(words: Words, start: int, verb: Word, end: int) -> bool:
     return (
         not _is_unreal(before)
         and not _only_dreamt(words[start:end])
+        and not _is_asked(before)
         and _stands_alone(before)
         and (has_object(words, verb) or not _describes_noun(before, verb))
         and not _is_taken_back(before, words[end:])
@@ -60,10 +62,18 @@ def _is_unreal(before: Words) -> bool:
     return unreal
 
 
+def _is_asked(before: Words) -> bool:
+    """Spot what a question without its mark would have one say: "should I admit I ..."."""
+    opening = lowered(before[1:3] if before and before[0].tag.startswith("W") else before[:2])
+    is_inverted = opening[1:] in (["i"], ["we"]) and opening[0] in lexicon.QUESTION_OPENERS
+    tells = any(word.verb in _TELLING for word in before[-5:])
+    return is_inverted and tells and not any(w.is_mark or w.lower in _OPENERS for w in before[-3:])
+
+
 def _is_own_report(verb: Word, words: Words) -> bool:
     """Tell "as I said" and "I told you" from "she said" and "I told her"."""
     preceding = lowered(words[max(verb.at - 3, 0) : verb.at])
-    if verb.lower == "told" and first(words[verb.at + 1 :]) != "you":
+    if verb.verb == "tell" and first(words[verb.at + 1 :]) != "you":
         return False
     return verb.lower != "thought" and "i" in preceding and {"n't", "never"}.isdisjoint(preceding)
 

@@ -100,6 +100,8 @@ def _opens_question(sentence: Words, word: Word) -> bool:
 
 def _starts_clause(words: Words) -> bool:
     """Tell whether a subject and its verb, or a question, come next."""
+    if _is_owned_subject(words[:8]):
+        return True
     for word in words[:8]:
         if word.lower in _SUBJECTS or word.tag in ("WP", "WRB", "EX"):
             return True
@@ -110,6 +112,15 @@ def _starts_clause(words: Words) -> bool:
         if word.lower == "and" and word is not words[0]:
             return False
     return False
+
+
+def _is_owned_subject(words: Words) -> bool:
+    """Spot "our first match is", also where the parser has not."""
+    if not words or words[0].tag != "PRP$":
+        return False
+    inside = ("NN", "JJ", "RB", "HYPH", "VBN", "RP")
+    following = next((word for word in words[1:] if not word.tag.startswith(inside)), None)
+    return following is not None and following.tag == "VBZ"
 
 
 def _continues_list(sentence: Words, comma: Word, verb: Word) -> bool:

@@ -15,6 +15,7 @@ from .verbs import Tense, is_adverb, tense_of, verb_group
 _NOW = word_set("now nowadays instead")
 _DENIALS = lexicon.NEGATIONS | {"longer"}
 _BESIDES = word_set("also side second sometimes occasionally part additionally volunteer")
+_OF_READING_HABITS = lexicon.TIME_UNITS | lexicon.MEASURES | word_set("bed bedtime each")
 _SPARE_TIMES = lexicon.SEASONS | lexicon.WEEKDAYS | word_set("weekend holiday")
 
 
@@ -60,6 +61,11 @@ class Clause:
     def is_joint(self) -> bool:
         """Whether its subject is "we", which as often means people in general."""
         return first(self.subject.words) == "we"
+
+    @property
+    def is_former(self) -> bool:
+        """Whether it tells what "used to" be so."""
+        return self.ended and has_any(self.group, {"to"})
 
     @property
     def hedged(self) -> bool:
@@ -178,10 +184,11 @@ def _clause(sentence: Words, subject: Subject, group: Words, start: int) -> Clau
 
 
 def _is_one_reading(tail: Words) -> bool:
-    """ "Read" looks the same in the past: "I read Dune", "I read a book last week"."""
+    """ "Read" looks the same in the past: "I read Dune", "I read a book about bees"."""
     is_title = bool(tail) and (tail[0].is_capitalised or tail[0].is_mark) and tail[-1].tag != "NNS"
     is_dated = has_any(tail, {"last", "ago", "yesterday", "recently"})
-    return (is_title or is_dated) and not has_any(tail, lexicon.HABITUAL)
+    is_one = first(tail) in ("a", "an") and not has_any(tail, _OF_READING_HABITS)
+    return (is_title or is_dated or is_one) and not has_any(tail, lexicon.HABITUAL)
 
 
 def _with_coordinated(clause: Clause) -> Iterator[Clause]:

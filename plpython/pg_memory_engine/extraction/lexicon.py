@@ -121,6 +121,12 @@ OCCUPATIONS = word_set(
 STUDENTS = word_set("student undergraduate undergrad freshman sophomore junior senior postdoc")
 SCHOOLS = word_set("school college university uni academy institute polytechnic")
 DEGREES = word_set("degree diploma doctorate phd mba master bachelor certificate certification")
+# What people take a degree in, and seldom study for pleasure.
+MAJORS = word_set(
+    """accounting anthropology architecture biochemistry biology business chemistry communications
+    criminology economics education engineering finance geology journalism kinesiology law marketing
+    math mathematics medicine nursing pharmacy physics psychology sociology"""
+) | phrase_set("computer science, political science, social work")
 SERVICES = word_set("subscription account membership")
 GROUPS = word_set(
     "team club band choir group gym league society association union army navy church"
@@ -218,10 +224,14 @@ ABSTRACT = word_set(
 OCCASIONS = word_set(
     """appointment meeting interview exam test party wedding trip vacation holiday flight deadline
     call class session cold headache flu fever date presentation conference dinner lunch plan event
-    getaway"""
+    getaway cough bronchitis"""
 )
 # Nouns that say little until something is added: "time with my dog".
 GENERAL = word_set("thing stuff time lot bit something anything everything one kind sort type part")
+MEASURES = word_set(
+    """lot bit couple few bunch kind sort type variety number pair set mix ton plenty one some all
+    most range"""
+)
 EMPTY = GENERAL | TALK | MOODS | ADVERBS | CHATTER
 EMPTY |= word_set(
     """nothing someone anyone everyone somebody other others another some many much more most few
@@ -244,6 +254,7 @@ UNDERTAKINGS = {
     "look": word_set("job"),
     "try": word_set("weight quit learn"),
     "go": SCHOOLS,
+    **dict.fromkeys(["get", "do", "earn", "pursue"], DEGREES),
 }
 LASTING_ACTIVITIES = ONGOING | word_set(
     """listen play run swim cycle bike hike climb dance paint draw write knit sew bake cook garden

@@ -40,7 +40,9 @@ class Word:
         if self.lower == "'s":
             return "be" if self.is_verb else ""
         known = _CONTRACTIONS.get(self.lower) or _VERB_FORMS.get(self.lower)
-        return known or base_form(self.lower, "verb") or (self.lower if self.tag == "VBP" else "")
+        known = known or base_form(self.lower, "verb")
+        is_coined = not known and self.tag == "VBP" and not base_form(self.lower, "adj")
+        return self.lower if is_coined else known or ""
 
     @property
     def noun(self) -> str:
@@ -102,6 +104,8 @@ def _mended(words: Words) -> Words:
     """Give a verb to the subjects of "I bike to work" and "my dad coaches football"."""
     has_verb = any(word.tag in ("VBZ", "VBP", "VBD", "MD") for word in words)
     for word in words:
+        if word.tag == "VBG" and not word.lower.endswith(("ing", "in", "in'")):
+            _make_complement(word, words)
         verb = _next_but_adverbs(words, word)
         if verb and word.lower in ("today", "yesterday") and verb.lower in ("is", "was"):
             word.dep, word.head = "nsubj", verb
@@ -116,7 +120,26 @@ def _mended(words: Words) -> Words:
         elif not has_verb and words[0].lower in ("my", "our") and _agree(word, verb):
             _make_subject(word, verb, "VBZ")
             has_verb = True
+        elif not has_verb and _ends_couple(word, words) and verb.verb == verb.lower:
+            _make_subject(words[0], verb, "VBP")
+            has_verb = True
     return words
+
+
+def _ends_couple(word: Word, words: Words) -> bool:
+    """Spot the last word of an opening "me and my wife"."""
+    opens = [each.lower for each in words[:3]] == ["me", "and", "my"]
+    return opens and word.at <= 4 and word.noun in lexicon.RELATIONS
+
+
+def _make_complement(name: Word, words: Words) -> None:
+    """A name in lower case passes for a participle after "is": "my street is alder"."""
+    copula = words[name.at - 1]
+    if copula.head is name and copula.verb == "be":
+        copula.dep, copula.head = name.dep, name.head
+        for word in words:
+            word.head = copula if word.head is name else word.head
+        name.tag, name.dep, name.head = "NN", "attr", copula
 
 
 def _agree(noun: Word, verb: Word) -> bool:

@@ -66,7 +66,9 @@ def after(words: Words, markers: Container[str], until: Container[str] = ()) -> 
 
 def core(words: Words) -> Words:
     """Return a phrase without the modifiers that follow its noun."""
-    return words[:1] + cut(words[1:], _AFTER_CORE)[0]
+    noun, rest = cut(words[1:], _AFTER_CORE)
+    is_filled = len(noun) > 1 and (noun[-1].lower, first(rest)) == ("full", "of")
+    return words[:1] + (noun[:-1] if is_filled else noun)
 
 
 def head(words: Words) -> str:

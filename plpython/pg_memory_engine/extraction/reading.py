@@ -13,7 +13,7 @@ from .rules.befallen import read_befallen
 from .rules.belongings import read_belonging, read_inverted
 from .rules.changes import read_change
 from .rules.descriptions import read_description
-from .rules.events import read_event
+from .rules.events import read_event, read_former
 from .rules.habits import is_drill
 from .rules.introductions import read_introductions, read_prior_change
 from .rules.places import RESIDENCE
@@ -179,7 +179,8 @@ def _by_tense(clause: Clause, period: Period | None, said_at: datetime) -> list[
     upcoming = period is not None and period.end > said_at and not clause.has("since")
     match clause.tense:
         case Tense.PRESENT if clause.ended:
-            return [] if is_long_ago(clause) else read_state(undated)
+            ended = [] if is_long_ago(clause) else read_state(undated)
+            return read_former(undated) + ended
         case Tense.PRESENT if upcoming and _is_scheduled(clause):
             return read_event(undated, dated=True, changed=False)
         case Tense.PRESENT:
@@ -248,7 +249,7 @@ def _is_scheduled(clause: Clause) -> bool:
 
 def _goes_on(clause: Clause) -> bool:
     """Tell "I'm learning Dutch" from "I'm eating lunch"."""
-    if clause.says(_FOR_NOW) or _is_for_a_while(clause):
+    if clause.says(_FOR_NOW | {"temporary"}) or _is_for_a_while(clause):
         return False
     if clause.negated:
         return clause.verb in ("live", "work", "use")

@@ -49,7 +49,8 @@ _NEEDLESS_AM = re.compile(r"\bI(?: am|'m) (?=(?:work|live|love|enjoy|have|prefer
 _DROPPED_SUBJECT = re.compile(
     r"^((?:\w+(?: \w+)?[,:] )?)((?:just|recently|finally|also|currently|still) )?"
     r"(moved|relocated|started|quit|switched|migrated|stopped|sold|bought|adopted|joined|went|gave"
-    r"|ditched|resigned|graduated|broke(?= up )|turned(?= \d)"
+    r"|ditched|resigned|graduated|broke(?= up )|traded(?= in | my )|retired(?= from | last )"
+    r"|turned(?= \d)"
     r"|(?:left|deleted|cancell?ed)(?= my | \w+ (?:last|yesterday|today)\b)"
     r"|got(?= (?:an?|my|married|engaged|divorced|laid|fired|rid)\b)|(been)"
     r"|((?:living|working|based)(?= (?:in|at) )|allergic|not(?= (?:really )?into )"

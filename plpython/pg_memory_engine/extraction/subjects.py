@@ -1,6 +1,6 @@
 """Work out whom or what a clause is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from . import lexicon
@@ -98,6 +98,8 @@ def _owned(words: Words, speaker: str) -> Subject:
 def _owner_within(words: Words) -> Words:
     """Return "dog" of "dog's name", which chat also writes "dogs name"."""
     for at, word in enumerate(words[1:], 1):
+        if word.lower == "name" and (owner := words[at - 1]).lower == owner.noun + "s":
+            return [*words[: at - 1], replace(owner, text=owner.noun)]
         if word.tag == "POS" or word.lower == "s" or word.noun == "name":
             return words[:at]
     return []

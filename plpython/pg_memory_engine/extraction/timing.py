@@ -7,7 +7,7 @@ from ..dates import Period, find_periods
 from .clauses import Clause
 from .lexicon import TIME_UNITS, word_set
 from .parsing import Word, Words
-from .phrases import first, has_any, text_of
+from .phrases import cut, first, has_any, text_of
 
 _BEFORE_DATE = word_set("on in at about around back over of exactly almost nearly later earlier")
 _IN_A_SPAN = word_set(
@@ -54,7 +54,9 @@ def without_date(words: Words, period: Period | None) -> Words:
 def is_long_ago(clause: Clause) -> bool:
     """Spot "as a child" and "when I was five", on either side of the clause."""
     before, rest = clause.sentence[: clause.start], clause.sentence[clause.end :]
+    rest = cut(clause.tail, ["when"])[1] or rest
     when = first(rest) == "when" or first(before) == "when"
+    when &= not (clause.has("last week") or clause.has("last month") or clause.has("yesterday"))
     return (when and has_any(before + rest, {"was", "were"})) or (
         clause.says(_LONG_AGO) and (clause.has("as a") or clause.has("once"))
     )

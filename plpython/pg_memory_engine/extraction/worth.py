@@ -20,10 +20,6 @@ _FUNCTION_TAGS = ("DT", "PRP", "PRP$", "IN", "TO", "CC", "POS")
 _THINGS = lexicon.DURABLES | lexicon.RELATIONS | lexicon.SOFTWARE | lexicon.DIETS
 _THINGS |= lexicon.DEGREES | lexicon.LOOKS | lexicon.CONDITIONS | lexicon.PETS - {"lab"}
 _THINGS |= word_set("app family business")
-_MEASURES = word_set(
-    """lot bit couple few bunch kind sort type variety number pair set mix ton plenty one some all
-    most"""
-)
 
 
 def is_informative(words: Words) -> bool:
@@ -33,6 +29,8 @@ def is_informative(words: Words) -> bool:
     if _is_miscut(words) or lowered(words[:2]) == ["the", "way"]:
         return False
     words = without_measure(words)
+    if lowered(core(words)[-2:]) == ["or", "two"] and len(core(words)) > 2:
+        words = core(words)[:-2]
     if _is_activity(words):
         return _is_informative_activity(words)
     if core(words)[-1].is_capitalised:
@@ -66,7 +64,7 @@ def _is_miscut(words: Words) -> bool:
 def without_measure(words: Words) -> Words:
     """Return "dogs" for "a lot of dogs" or "all kinds of dogs"."""
     lead = core(words)
-    if head(words) in _MEASURES and first(words[len(lead) :]) == "of":
+    if head(words) in lexicon.MEASURES and first(words[len(lead) :]) == "of":
         return words[len(lead) + 1 :] or words
     return words
 

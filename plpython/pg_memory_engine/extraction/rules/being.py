@@ -56,6 +56,7 @@ _MEMBERSHIPS = lexicon.SCHOOLS | word_set(
 _ROLES = lexicon.OCCUPATIONS | lexicon.STUDENTS | lexicon.RELATIONS - {"friend"} | _FANS
 _TENURES = lexicon.MONTHS | word_set("year month decade")
 _ALSO_AMATEUR = word_set("driver cook planner judge worker baker painter writer photographer")
+_PRAISE = word_set("good great amazing wonderful fantastic excellent bad terrible")
 _MEALTIMES = word_set("home work restaurant breakfast lunch dinner")
 _PEOPLES = ("an", "ish", "ese", "ch", "ic", "i", "ist", "ss", "k", "im", "u", "no", "na")
 
@@ -135,6 +136,8 @@ def _located(clause: Clause, words: Words) -> list[Claim] | None:
             if is_figure
             else literal(clause, "marital_status", opening) + partner(clause, rest[1:])
         )
+    if opening == "back" and first(rest) == "in":
+        return _whereabouts(clause, rest)
     if opening in ("called", "named"):
         return naming(clause, rest)
     return _whereabouts(clause, words) if opening in lexicon.PREPOSITIONS - {"of"} else None
@@ -149,7 +152,8 @@ def partner(clause: Clause, who: Words) -> list[Claim]:
 def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
     """Read "in college" or "on Postgres". "In Rome" is a home only beside talk of homes."""
     opening, rest = first(words), words[1:]
-    if opening in ("at", "with") and has_capital(core(rest)):
+    is_named = has_capital(core(rest)) or _is_next_firm(clause, rest)
+    if opening in ("at", "with") and is_named:
         is_new_job = clause.marks_change and has_any(clause.sentence, work.OF_WORK)
         is_old_job = opening == "at" and clause.has("been") and clause.says(_TENURES)
         return work.employer(clause, rest) if is_new_job or is_old_job or clause.ended else []
@@ -167,9 +171,21 @@ def _whereabouts(clause: Clause, words: Words) -> list[Claim]:
         return endings(places.RESIDENCE, town)
     if opening == "over" and clause.affirmed and len(rest) == 1 and not rest[0].is_number:
         return endings(["likes"], rest)
-    if opening == "in" and of_homes and clause.marks_change and is_known_place(town):
+    has_settled = (of_homes and clause.marks_change) or (clause.affirmed and clause.has("for good"))
+    if opening == "in" and has_settled and is_known_place(town):
         return places.settle(clause, town, moved=True)
     return []
+
+
+def _is_next_firm(clause: Clause, name: Words) -> bool:
+    """Spot a name without its capital, after "I quit Halvorsen"."""
+    left = after(clause.sentence[: clause.subject.words[0].at], {"quit"})
+    if len(name) != 1 or not left or left[0].is_gerund or left[0].tag == "DT":
+        return False
+    is_coined = first(name).isalpha() and not (
+        is_english(first(name)) or is_given_name(first(name))
+    )
+    return is_coined or first(name) in lexicon.LARGE_FIRMS
 
 
 def naming(clause: Clause, name: Words) -> list[Claim]:
@@ -280,6 +296,7 @@ def _is_job(words: Words) -> bool:
     if has_any(noun, {"professional", "freelance"}):
         return True
     is_described = len(noun) > 1 and noun[-2].tag == "JJ" and head(words) in _ALSO_AMATEUR
+    is_described |= len(noun) > 1 and noun[-2].lower in _PRAISE
     return head(words) in lexicon.OCCUPATIONS and not is_described
 
 

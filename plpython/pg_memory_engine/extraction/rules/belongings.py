@@ -130,7 +130,7 @@ def _equated(clause: Clause, owned: Words, value: Words) -> list[Claim]:
         return claim(clause, "has", owned + value)
     if label in TOOLS and not _is_verdict(value) and len(value) <= 3:
         return claim(clause, f"current_{label}", value)
-    if has_any(value, lexicon.SOFTWARE) or first(value) in _BUILT:
+    if (has_any(value, lexicon.SOFTWARE) and first(value) != "to") or first(value) in _BUILT:
         used = cut(value, {"on", "in", "with", "by", "running", "using"})[1][1:] or value
         return claim_each(clause, "uses", used)
     if noun == "family" and first(value) == "from":

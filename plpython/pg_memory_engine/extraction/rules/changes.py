@@ -90,6 +90,8 @@ def _go(clause: Clause, tail: Words) -> list[Claim]:
         return literal(clause, "diet", first(tail))
     if lowered(tail[:2]) == ["back", "to"] and has_any(after(tail, ["from"]), lexicon.SOFTWARE):
         return switching.switch(clause, tail[1:])
+    if first(tail) == "with":
+        return switching.choose(clause, tail[1:])
     if first(tail) == "freelance":
         return end_all(*work.MAIN_JOB) + claim(clause, "is", tail[:1])
     if first(tail) == "off" and len(tail) <= 3:

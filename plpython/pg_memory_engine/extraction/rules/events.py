@@ -5,10 +5,11 @@ from ..claims import Claim
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
-from ..phrases import first, has_any, has_capital, head, shortened, text_of, trim
+from ..phrases import cut, first, has_any, has_capital, head, shortened, text_of, trim
+from ..subjects import Who
 from ..timing import is_long_ago
 from ..verbs import Tense
-from ..worth import is_informative
+from ..worth import is_concrete, is_informative
 
 _RECENT = word_set("just recently finally lately")
 _PARTICLES = word_set("up out off back away")
@@ -18,6 +19,8 @@ _TRANSIENT = word_set(
     """try ask check notice realize realise mean forget decide feel wonder look talk use mention
     explain let"""
 )
+_ERAS = word_set("school college university years once")
+_FATES = word_set("die divorce separate emigrate remarry")
 _HAPPENINGS = word_set(
     """setback milestone moment incident encounter conversation chat time spot thing experience snag
     breakthrough realization realisation"""
@@ -50,9 +53,21 @@ def read_event(clause: Clause, *, dated: bool, changed: bool) -> list[Claim]:
         notable = dated or named or changed or clause.says(_RECENT)
         notable = notable or verb.verb in lexicon.MILESTONES or _is_life_story(clause)
     bare = tail[1:] if first(tail) in lexicon.PREPOSITIONS - {"to"} or named else tail
-    if not notable or not (is_informative(bare or tail) or (changed and not tail)):
+    is_whole = (changed or verb.verb in _FATES) and not cut(tail, ["when"])[0]
+    is_whole &= changed or clause.subject.who is not Who.SPEAKER
+    if not notable or not (is_whole or is_informative(bare or tail)):
         return []
     return [Claim(predicate, text_of(tail) or predicate.replace("_", " "), is_event=True)]
+
+
+def read_former(clause: Clause) -> list[Claim]:
+    """Keep "I used to keep bees" as an event, which affirms nothing about the present."""
+    tail = shortened(trim(clause.tail))
+    is_notable = clause.is_former and (clause.is_volunteered or is_concrete(tail))
+    is_clear = is_informative(tail) if tail else clause.verb in lexicon.LASTING_ACTIVITIES
+    if not (is_notable and is_clear) or clause.verb in lexicon.IDLE_VERBS:
+        return []
+    return [Claim("used_to", text_of([clause.group[-1], *tail]), is_event=True)]
 
 
 def _is_vague(clause: Clause, tail: Words) -> bool:
@@ -65,9 +80,13 @@ def _is_vague(clause: Clause, tail: Words) -> bool:
 
 
 def _is_life_story(clause: Clause) -> bool:
-    """Spot "I played football in college", offered for its own sake."""
-    is_era = is_long_ago(clause) or has_any(clause.tail, {"school", "college", "years", "once"})
-    return clause.is_volunteered and is_era
+    """Spot "I played football in college" and "I was a sailor", offered for their own sake."""
+    opening = first(clause.tail)
+    is_era = is_long_ago(clause) or has_any(clause.tail, _ERAS)
+    is_post = clause.verb == "work" and opening in ("as", "at", "for", "in")
+    is_role = opening in ("a", "an") or has_any(clause.tail, lexicon.GROUPS)
+    is_record = clause.verb == "be" and (is_role or clause.has("been to"))
+    return clause.is_volunteered and (is_era or is_post or is_record)
 
 
 def _was_somewhere(clause: Clause) -> bool:

@@ -32,7 +32,7 @@ def undergo(clause: Clause, tail: Words) -> list[Claim]:
     if done == "hired":
         return work.hired(clause, rest)
     if done == "promoted":
-        role = claim(clause, "works_as", after(rest, ["to"], work.AT))
+        role = work.roles(clause, after(rest, ["to"], work.AT))
         return end_all("works_as") + role if role else []
     return claim_each(clause, "has", rest[1:]) if done == "diagnosed" else []
 

@@ -201,6 +201,7 @@ def _is_kept(words: Words) -> bool:
         return False
     last = core(words)[-1:]
     is_model = first(words) in ("a", "an") and (last[0].is_capitalised or last[0].is_number)
+    is_model &= not has_any(core(words), {"$", "£", "€"})  # "A $5 off voucher."
     return is_model or (head(words) in lexicon.DURABLES and first(words) != "home")
 
 

@@ -6,7 +6,7 @@ from ..clauses import Clause
 from ..lexicon import word_set
 from ..model import is_english
 from ..parsing import Words
-from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, trim
+from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
 
 SCHOOLING = ("studies_at", "attends")
 
@@ -49,6 +49,25 @@ def study(clause: Clause, tail: Words) -> list[Claim]:
     if has_any(subject[:2], {"lot", "more", "much", "from"}):
         subject = []
     return claim_each(clause, "studies", subject) + school(clause, place)
+
+
+def pursue(clause: Clause, tail: Words) -> list[Claim]:
+    """Read "I'm doing a PhD in geology at Leeds"."""
+    degree, place = cut(tail, ["at", "from"])
+    field = after(degree, ["in"])
+    if first(field) == "the":
+        return []
+    found = claim(clause, "studies", field) if field else claim(clause, "studies_for", degree)
+    return found + (school(clause, place[1:]) if has_capital(place) else [])
+
+
+def change_major(clause: Clause, old: Words, new: Words) -> list[Claim]:
+    """An old major that is not named is any degree subject, and no language or craft."""
+    found = claim(clause, "studies", new)
+    if old or not found:
+        return endings(["studies"], old) + found
+    others = [major for major in sorted(lexicon.MAJORS) if major not in text_of(new).lower()]
+    return [Claim("studies", major, ended=True) for major in others] + found
 
 
 def studied(clause: Clause, tail: Words) -> list[Claim]:

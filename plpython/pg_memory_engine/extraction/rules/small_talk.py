@@ -10,7 +10,7 @@ from ..clauses import Clause
 from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import core, first, has_any, has_capital, head, lowered
-from ..worth import is_concrete, without_measure
+from ..worth import is_concrete, is_known_thing, without_measure
 
 _ANYBODY = word_set(
     """people others someone things ones myself passion worlds reality lost impact difference chats
@@ -26,14 +26,24 @@ _FIGURES = word_set(
 _ROUTINES = word_set(
     "class lesson course walk medication pill supplement vitamin bus train subway journal diary"
 )
+_UNSPECIFIED = word_set("different various certain multiple several few other mix")
+_SOMEWHAT = word_set("relatively fairly pretty rather")
 _PURSUITS = lexicon.LASTING_ACTIVITIES - lexicon.LIGHT_VERBS
 
 
 def is_small_talk(claim: Claim, clause: Clause) -> bool:
     words = claim.words
-    if clause.is_volunteered or claim.is_event or claim.ended or not words or is_concrete(words):
+    if clause.is_volunteered or claim.is_event or claim.ended or not words:
+        return False
+    if _is_unsaid_which(words):
+        return True
+    if is_concrete(words):
         return False
     match claim.predicate:
+        case "home":
+            return claim.negated
+        case "listens_to":
+            return lowered(words) == ["music"]
         case "likes":
             return _is_musing(clause, words)
         case "is":
@@ -48,6 +58,15 @@ def is_small_talk(claim: Claim, clause: Clause) -> bool:
     return is_open and "_" not in claim.predicate and _is_idiom(clause, words)
 
 
+def _is_unsaid_which(words: Words) -> bool:
+    """Spot "a different route" and "a few fabrics", which leave out which ones."""
+    if has_capital(words):
+        return False
+    opening = lowered(words[1:3] if first(words) in ("a", "an") else words[:2])
+    is_aged = opening[1:] in (["new"], ["old"]) and opening[0] in _SOMEWHAT
+    return is_aged or not (is_known_thing(words) or _UNSPECIFIED.isdisjoint(opening[:1]))
+
+
 def _is_musing(clause: Clause, words: Words) -> bool:
     """Spot a taste for anything or anybody, or one that only the conversation explains."""
     if has_capital(words):
@@ -55,7 +74,9 @@ def _is_musing(clause: Clause, words: Words) -> bool:
     if not _ANYBODY.isdisjoint(lowered(words)) or first(words) in ("every", "our"):
         return True
     activity = words[1:] if first(words) == "to" else words
-    if not activity or not (activity[0].is_gerund or first(words) == "to"):
+    if not activity or not (
+        activity[0].is_gerund or activity[0].tag == "VBG" or first(words) == "to"
+    ):
         return False
     verb, thing = activity[0].verb, activity[1:]
     if not thing:
@@ -85,5 +106,7 @@ def _is_idiom(clause: Clause, words: Words) -> bool:
         return not (is_regular or clause.group[-1].is_gerund or has_any(words, _ROUTINES))
     if first(clause.tail) in ("around", "like", "through"):
         return True
+    if clause.verb == "work" and first(clause.tail) in ("during", "near", "closely"):
+        return not (has_capital(words) or has_any(words, {"night", "weekend"}))
     is_bodily = first(words) == "my" and not has_any(words, {"own"})
     return is_bodily and not (is_regular or clause.verb in _PURSUITS | {"do", "walk"})

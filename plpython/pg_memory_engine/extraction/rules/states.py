@@ -6,7 +6,7 @@ from .. import lexicon
 from ..claims import Claim, Rule, claim, claim_each, end_all, literal, rules_by_verb
 from ..clauses import Clause
 from ..parsing import Words
-from ..phrases import after, cut, first, has_any, head, lowered, text_of, trim
+from ..phrases import after, core, cut, first, has_any, head, lowered, text_of, trim
 from . import habits, places, possessions, schooling, tastes, work
 from .being import partner, read_being
 from .habits import habit
@@ -16,7 +16,15 @@ def read_state(clause: Clause) -> list[Claim]:
     """Return what a clause says holds, as if it were in the present tense."""
     if clause.verb == "be":
         return read_being(clause)
+    if _is_for_degree(clause):
+        return schooling.pursue(clause, trim(clause.tail))
     return _RULES.get(clause.verb, habit)(clause, trim(clause.tail))
+
+
+def _is_for_degree(clause: Clause) -> bool:
+    is_pursued = lexicon.UNDERTAKINGS.get(clause.verb) == lexicon.DEGREES
+    noun = [word for word in core(trim(clause.tail)) if word.lower != "'s"]
+    return is_pursued and clause.group[-1].is_gerund and head(noun) in lexicon.DEGREES
 
 
 def _work(clause: Clause, tail: Words) -> list[Claim]:

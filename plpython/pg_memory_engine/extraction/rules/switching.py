@@ -4,9 +4,12 @@ An ending makes no fact and closes only one that names the same thing. So where 
 say which predicate held, as in "I gave up Dutch", it is given for each that may have.
 """
 
+from itertools import pairwise
+
 from .. import lexicon
 from ..claims import Claim, claim, claim_each, end_all, endings, literal
 from ..clauses import Clause
+from ..given_names import is_given_name
 from ..lexicon import word_set
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
@@ -19,6 +22,7 @@ from .states import read_state
 _PRACTISED = (*USED, "plays", "drinks", "eats", "smokes", "does", "studies", "goes_to", "takes")
 _REPLACEABLE = tuple(dict.fromkeys([*_PRACTISED, *OWNED, "prefers", "diet", "works_at"]))
 _WHOLES = word_set("app backend frontend stack site project team company codebase rest queue")
+_DROPPING = word_set("drop ditch abandon cancel dump leave")
 _TO, _FROM = word_set("to into onto"), word_set("from off")
 
 
@@ -116,7 +120,7 @@ def switch(clause: Clause, tail: Words) -> list[Claim]:
     if what == "name":
         return literal(clause, "name", text_of(new))
     if what == "major":
-        return endings(["studies"], old) + claim(clause, "studies", new)
+        return schooling.change_major(clause, old, new)
     if what in TOOLS:
         return endings(USED, old) + claim(clause, f"current_{what}", new)
     if clause.verb == "change" and not (old and has_any(tail, lexicon.SOFTWARE)):
@@ -132,7 +136,20 @@ def swap(clause: Clause, tail: Words) -> list[Claim]:
     old = trim([word for word in before if word.lower not in ("in", "out")])
     new = trim(rest[1:])
     is_known = is_concrete(old) or clause.is_terse
-    return _replacement(clause, old if is_known else [], new if is_concrete(new) else [])
+    is_traded_in = clause.verb == "trade" and has_any(before, {"in"}) and first(new) == "a"
+    is_kept = is_traded_in or is_concrete(new)
+    return _replacement(clause, old if is_known else [], new if is_kept else [])
+
+
+def choose(clause: Clause, name: Words) -> list[Claim]:
+    """Read "went with Buildkite". One goes with people too, so a tool must be named."""
+    is_bare = len(core(name)) == 1 and name[0].tag.startswith(("NN", "JJ"))
+    is_next = any(
+        verb.verb in _DROPPING and thing.lower in lexicon.SOFTWARE
+        for verb, thing in pairwise(clause.sentence[: clause.start])
+    )
+    is_tool = has_any(name[:1], lexicon.SOFTWARE) or (is_next and not is_given_name(first(name)))
+    return claim(clause, "uses", name) if is_bare and is_tool else []
 
 
 def _replacement(clause: Clause, old: Words, new: Words) -> list[Claim]:

@@ -77,7 +77,8 @@ def _is_pick(clause: Clause, words: Words) -> bool:
     """Tell "I especially like the Harbour Quiz", one on offer, from a band or a pastime."""
     if clause.verb == "like" and first(clause.tail) == '"' and len(words) > 3:
         return True
-    if first(words) != "the" or not clause.says(_SINGLING_OUT):
+    is_listed = not clause.is_volunteered and clause.has("and the") and len(core(words)) > 2
+    if first(words) != "the" or not (is_listed or clause.says(_SINGLING_OUT)):
         return False
     name = cut(core(words), ["and"])[0]
     return not (name[-1].lower.endswith("s") or has_any(name, _PASTIMES))

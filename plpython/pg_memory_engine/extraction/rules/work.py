@@ -6,14 +6,14 @@ from ..clauses import Clause
 from ..given_names import is_given_name
 from ..lexicon import word_set
 from ..model import is_english
-from ..parsing import Words
+from ..parsing import Word, Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, trim
 from ..place_names import is_famous_place
 from . import places, schooling
 
 # The main employer, by its name and by what it is: "Halvorsen" may well be "a shipping company".
 MAIN_JOB = ("works_at", "workplace")
-EMPLOYERS = (*MAIN_JOB, "also_works_at", "works_under")
+EMPLOYERS = (*MAIN_JOB, "also_works_at", "works_part_time_at", "works_under")
 POSTS = (*EMPLOYERS, *schooling.SCHOOLING, "belongs_to")
 AT = word_set("at for")
 JOBS = word_set("job position role gig post offer internship career")
@@ -88,7 +88,8 @@ def employer(clause: Clause, name: Words, *, is_new: bool = False) -> list[Claim
     if name and clause.sentence[name[0].at - 1].lower == "for" and is_person(name):
         return claim(clause, "works_under", name)
     if clause.adds:
-        return claim(clause, "also_works_at", name)
+        is_part_time = clause.says(word_set("part")) and clause.says(word_set("time"))
+        return claim(clause, "works_part_time_at" if is_part_time else "also_works_at", name)
     is_new = is_new or clause.marks_change or clause.has("new job")
     if first(name) in ("a", "an") and not has_any(name, {"called", "named"}):
         found, outdated = claim(clause, "workplace", name), ["works_at"] if is_new else []
@@ -161,6 +162,7 @@ def join(clause: Clause, tail: Words) -> list[Claim]:
         first(name) == "a" and head(name) in ("company", "startup", "firm")
     ):
         return employer(clause, name, is_new=True)
+    is_club &= core(name)[-1].tag != "NNS" or has_capital(name)  # "Clubs" does not say which.
     return claim(clause, "belongs_to", name) if is_club or is_bare_name else []
 
 
@@ -199,4 +201,14 @@ def retire(clause: Clause, tail: Words) -> list[Claim]:
     if tail and first(tail) not in lexicon.PREPOSITIONS:
         return endings(["uses"], tail)
     ended = leave(clause, tail) if first(tail) == "from" else end_all(*MAIN_JOB, "works_as")
+    if first(tail) == "from" and len(tail) == 2 and tail[1].is_gerund:
+        ended += _end_trade(tail[1])
     return [*ended, Claim("is", "retired")] if first(tail) != "to" else []
+
+
+def _end_trade(activity: Word) -> list[Claim]:
+    """End "a nurse" for "nursing", and "a teacher" and what was taught for "teaching"."""
+    stem = activity.lower.removesuffix("ing")
+    titles = lexicon.OCCUPATIONS & {stem + ending for ending in ("", "e", "er", "or", "ant")}
+    ended = [Claim("works_as", title, ended=True) for title in sorted(titles)]
+    return ended + (end_all("teaches") if activity.verb == "teach" else [])

@@ -20,8 +20,10 @@ BEGIN
     SELECT g.id INTO graph_id FROM memory_private.graph AS g
     WHERE g.namespace = s.namespace AND g.model = q.model;
     IF FOUND THEN
-        -- A larger graph needs a wider search. The SET clause puts the caller's value back.
-        PERFORM set_config('hnsw.ef_search', least(200 + q.passages / 2500, 1000)::text, true);
+        -- A larger graph needs a wider search, and so does a filter, whose best lie further out.
+        -- The SET clause puts the caller's value back.
+        PERFORM set_config('hnsw.ef_search', least(
+            200 + q.passages / CASE WHEN s.filtered THEN 3000 ELSE 4500 END, 1000)::text, true);
         -- A partial index is chosen only for a literal predicate.
         EXECUTE format($query$
             SELECT ARRAY(

@@ -2,7 +2,7 @@
 -- words and by date, each with the turns around it.
 
 CREATE OR REPLACE FUNCTION memory_private.best_by_words(
-    s memory_private.scope, q memory_private.question, wanted integer
+    s memory_private.scope, q memory_private.question, postings bytea [], wanted integer
 ) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     depth integer := wanted * CASE WHEN s.filtered THEN 12 ELSE 1 END;
@@ -11,7 +11,7 @@ DECLARE
 BEGIN
     LOOP
         -- After the first `depth` come the sole holders of a term, which are always wanted.
-        ranked := memory_private.py_best_by_words(q.postings, q.passages, q.words, depth, NULL);
+        ranked := memory_private.py_best_by_words(postings, q.passages, q.words, depth, NULL);
         ordinals := ARRAY(
             SELECT p.ordinal
             FROM unnest(ranked[:depth]) AS best (ordinal),
@@ -71,18 +71,20 @@ BEGIN ATOMIC
 END;
 
 CREATE OR REPLACE FUNCTION memory_private.shortlist(
-    s memory_private.scope, q memory_private.question, wanted integer, with_latest boolean
+    s memory_private.scope, q memory_private.question, postings bytea [], wanted integer,
+    with_latest boolean
 ) RETURNS integer [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     listed record;
     seeds integer[];
 BEGIN
     IF s.owners IS NULL THEN
-        seeds := memory_private.nearest(s, q, wanted) || memory_private.best_by_words(s, q, wanted);
+        seeds := memory_private.nearest(s, q, wanted)
+            || memory_private.best_by_words(s, q, postings, wanted);
     ELSE
         listed := memory_private.scan(s, q, wanted);
         seeds := listed.nearest || memory_private.py_best_by_words(
-            q.postings, q.passages, q.words, wanted, listed.members);
+            postings, q.passages, q.words, wanted, listed.members);
     END IF;
     IF with_latest OR cardinality(seeds) < wanted THEN
         seeds := seeds || ARRAY(
@@ -114,8 +116,8 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION memory_private.pool(
-    s memory_private.scope, q memory_private.question, seeds integer, with_latest boolean,
-    OUT traits bytea, OUT cosines bytea, OUT whole boolean
+    s memory_private.scope, q memory_private.question, postings bytea [], seeds integer,
+    with_latest boolean, OUT traits bytea, OUT cosines bytea, OUT whole boolean
 ) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     query CONSTANT @extschema:vector@.halfvec := q.embedding;
@@ -133,7 +135,7 @@ BEGIN
         IF whole THEN
             ordinals := ARRAY(SELECT p.ordinal FROM memory_private.scoped(s) AS p);
         ELSE
-            ordinals := memory_private.shortlist(s, q, seeds, with_latest);
+            ordinals := memory_private.shortlist(s, q, postings, seeds, with_latest);
         END IF;
         SELECT string_agg(p.traits, ''), string_agg(
             float8send(memory_private.cosine(p.model, p.embedding, query_model, query)), '')

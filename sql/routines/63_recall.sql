@@ -59,6 +59,7 @@ DECLARE
     known memory_private.tenant;
     s memory_private.scope;
     q memory_private.question;
+    postings bytea[];
     read record;
     pool record;
     pending text;
@@ -93,7 +94,7 @@ BEGIN
     q.embedding := coalesce(
         read.embedding::@extschema:vector@.halfvec,
         memory_private.checked_embedding(query_embedding, q.width));
-    q.postings := ARRAY(
+    postings := ARRAY(
         SELECT (
             SELECT coalesce(string_agg(b.entries, '' ORDER BY b.first_ordinal), '')
             FROM memory_private.posting AS b WHERE b.namespace = tenant AND b.term = asked.term)
@@ -102,9 +103,10 @@ BEGIN
     LOOP
         wanted := wanted + CASE WHEN has_facts THEN 2 ELSE 0 END;
         pool := memory_private.pool(
-            s, q, greatest(40, 2 * wanted), (weighted -> 'recency')::double precision >= 0.1);
+            s, q, postings, greatest(40, 2 * wanted),
+            (weighted -> 'recency')::double precision >= 0.1);
         ranked := memory_private.py_rank(
-            query, known.speakers, weights, q.asked_at, q.timezone, q.postings, q.passages,
+            query, known.speakers, weights, q.asked_at, q.timezone, postings, q.passages,
             q.words, pool.traits, pool.cosines, pending, wanted);
         hits := CASE
             WHEN has_facts THEN memory_private.settle(s, q, ranked, ranking <> 'classic')

@@ -118,7 +118,8 @@ CREATE TYPE memory_private.scope AS (
     size integer  -- about how many passages that leaves
 );
 
--- A query as the search reads it.
+-- A query as the search reads it. Its postings, which can be megabytes, travel apart: each routine
+-- that takes a record copies it.
 CREATE TYPE memory_private.question AS (
     wording text,
     asked_at double precision,  -- seconds since the epoch
@@ -127,8 +128,7 @@ CREATE TYPE memory_private.question AS (
     passages integer,
     words bigint,
     width integer,
-    embedding @extschema:vector@.halfvec,
-    postings bytea []
+    embedding @extschema:vector@.halfvec
 );
 
 -- One ranked memory. content is set only for a memory that is not indexed yet.

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from . import lexicon
 from .lexicon import word_set
-from .model import is_function_word
+from .model import is_english, is_function_word
 from .parsing import Word, Words
 from .phrases import core, first, has_any, head, lowered
 
@@ -116,6 +116,11 @@ def _is_abstract(words: Words) -> bool:
     noun = core(words)
     is_compound = len(noun) > 1 and noun[-2].tag.startswith("NN")
     return head(words) in lexicon.ABSTRACT and not is_compound
+
+
+def is_coined(word: Word) -> bool:
+    """Tell whether a word is in no dictionary, as a name written in lower case often is."""
+    return word.text.isalpha() and not is_english(word.lower)
 
 
 def is_concrete(words: Words) -> bool:

@@ -24,7 +24,7 @@ from ..phrases import (
 )
 from ..place_names import is_known_place, may_be_place
 from ..subjects import Who, named_relation
-from ..worth import is_concrete
+from ..worth import is_coined, is_concrete
 from . import places, schooling, work
 from .tastes import like
 
@@ -182,10 +182,8 @@ def _is_next_firm(clause: Clause, name: Words) -> bool:
     left = after(clause.sentence[: clause.subject.words[0].at], {"quit"})
     if len(name) != 1 or not left or left[0].is_gerund or left[0].tag == "DT":
         return False
-    is_coined = first(name).isalpha() and not (
-        is_english(first(name)) or is_given_name(first(name))
-    )
-    return is_coined or first(name) in lexicon.LARGE_FIRMS
+    is_firm_like = is_coined(name[0]) and not is_given_name(first(name))
+    return is_firm_like or first(name) in lexicon.LARGE_FIRMS
 
 
 def naming(clause: Clause, name: Words) -> list[Claim]:

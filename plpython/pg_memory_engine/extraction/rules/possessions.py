@@ -5,9 +5,9 @@ from ..claims import Claim, claim, claim_each, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
 from ..model import is_english
-from ..parsing import Word, Words
+from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, items, lowered, trim
-from ..worth import is_concrete, is_known_thing, without_measure
+from ..worth import is_coined, is_concrete, is_known_thing, without_measure
 from . import work
 from .habits import habit
 
@@ -140,11 +140,7 @@ def _is_stock(clause: Clause, words: Words) -> bool:
 def service_in(words: Words) -> Words:
     """Return "Netflix" for "a Netflix subscription" or "an account with Netflix"."""
     named = after(words, {"to", "with", "on", "at"}) or core(words)[:-1]
-    return [w for w in named if w.is_capitalised or w.tag == "NNP" or _is_coined(w)]
-
-
-def _is_coined(word: Word) -> bool:
-    return word.text.isalpha() and not is_english(word.lower)
+    return [w for w in named if w.is_capitalised or w.tag == "NNP" or is_coined(w)]
 
 
 def use(clause: Clause, tail: Words) -> list[Claim]:

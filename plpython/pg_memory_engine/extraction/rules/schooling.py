@@ -4,9 +4,9 @@ from .. import lexicon
 from ..claims import Claim, claim, claim_each, end_all, endings
 from ..clauses import Clause
 from ..lexicon import word_set
-from ..model import is_english
 from ..parsing import Words
 from ..phrases import after, core, cut, first, has_any, has_capital, head, lowered, text_of, trim
+from ..worth import is_coined
 
 SCHOOLING = ("studies_at", "attends")
 
@@ -22,8 +22,7 @@ def is_school(words: Words) -> bool:
 
 def _is_name(words: Words) -> bool:
     """Spot "Leeds", and "ucla" in lower case."""
-    is_unknown = len(words) == 1 and not (is_english(words[0].lower) or is_school(words))
-    return has_capital(words) or (is_unknown and words[0].text.isalpha())
+    return has_capital(words) or (len(words) == 1 and is_coined(words[0]) and not is_school(words))
 
 
 def school(clause: Clause, name: Words) -> list[Claim]:

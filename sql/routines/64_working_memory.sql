@@ -1,6 +1,7 @@
 -- A session's last turns, oldest first. If each has a seq of its own, that is their order, so turns
 -- that were sent without a time and overtook each other still come out right. A seq that falls
--- after a minute's pause was not overtaken: the count has started again.
+-- after a minute's pause was not overtaken: the count has started again. Sorting is off so that
+-- a plan made on a tiny table still reads the session's index, and not the whole namespace.
 CREATE OR REPLACE FUNCTION memory_private.last_turn_ids(
     tenant text, session text, reader text, most integer
 ) RETURNS bigint [] LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
